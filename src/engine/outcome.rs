@@ -1,0 +1,110 @@
+//! The result of a check.
+
+use crate::source::{Diagnostic, Span};
+use crate::value::Datum;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    /// The search that was asked for ran to its end.
+    Ok,
+    Assumption,
+    Deadlock,
+    Invariant,
+    Property,
+    Assertion,
+    EvalError,
+    ParseError,
+    ConfigError,
+    #[default]
+    Incomplete,
+    SystemError,
+}
+
+/// What was being checked when the verdict fell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Assumption,
+    Init,
+    Next,
+    /// An invariant, or `[]P` in a property.
+    Invariant,
+    /// A state predicate in a property.
+    InitialProperty,
+    ActionProperty,
+    TemporalProperty,
+    Postcondition,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub stage: Option<Stage>,
+    pub violated: Option<String>,
+    /// The way down from the violated formula to the part that is false, outermost first.
+    pub explanation: Vec<Reason>,
+    pub trace: Option<Trace>,
+    pub statistics: Statistics,
+    /// Costs by action and invariant, if they were asked for.
+    pub profile: Vec<Cost>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A formula that is false, and the bound values for which it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub span: Span,
+    pub bindings: Vec<(String, Datum)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Statistics {
+    pub distinct: u64,
+    pub generated: u64,
+    /// Found, but not yet expanded.
+    pub queued: u64,
+    pub initial: u64,
+    /// States on the longest shortest path.
+    pub depth: u64,
+    /// That two states shared a fingerprint, so that one was missed.
+    pub collision_odds: f64,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// For a lasso: the step that follows the last one. Where that is the last itself, the behaviour stutters.
+    pub loop_start: Option<usize>,
+    /// The action that closes the loop, unless it stutters.
+    pub loop_action: Option<ActionLabel>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// What led here; none for an initial state.
+    pub action: Option<ActionLabel>,
+    /// The variables, or the fields of the ALIAS.
+    pub state: Vec<(String, Datum)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ActionLabel {
+    pub name: String,
+    pub arguments: Vec<Datum>,
+    pub module: String,
+    /// Of the action's body.
+    pub span: Span,
+}
+
+/// Where the time went, for one action or invariant.
+#[derive(Clone, Debug)]
+pub struct Cost {
+    pub name: String,
+    pub span: Span,
+    /// How often its result was needed.
+    pub uses: u64,
+    /// How often that took an evaluation, not a look-up.
+    pub evaluations: u64,
+    pub time: Duration,
+}

@@ -1,0 +1,3 @@
+//! The explicit engine: it visits every reachable state.
+
+pub mod space;

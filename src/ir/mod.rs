@@ -1,0 +1,7 @@
+//! The one resolved expression language, and the model made of it. Nothing here knows a syntax tree.
+
+mod expr;
+mod model;
+
+pub use expr::*;
+pub use model::*;

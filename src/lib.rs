@@ -1,0 +1,11 @@
+//! A model checker for TLA+. Data flows one way: each module uses only those listed before it.
+
+pub mod source;
+
+pub mod value;
+
+pub mod ir;
+
+pub mod engine;
+
+pub mod explicit;

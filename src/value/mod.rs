@@ -1,0 +1,5 @@
+//! Values, their order, hash and operations.
+
+mod datum;
+
+pub use datum::Datum;
