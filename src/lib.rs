@@ -8,4 +8,6 @@ pub mod ir;
 
 pub mod engine;
 
+pub mod tla;
+
 pub mod explicit;
