@@ -2,6 +2,7 @@
 
 mod expr;
 mod model;
+pub mod temporal;
 
 pub use expr::*;
 pub use model::*;

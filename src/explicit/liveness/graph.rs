@@ -1,0 +1,234 @@
+//! The behaviour graph: which state follows which, and which predicates hold there. It keeps no states.
+//!
+//! An expanded node is one record of words: a header (its degree, and the label of its stuttering step), its state
+//! predicates bit by bit, and one word for each edge (target and label). Step labels repeat, so they are numbers in
+//! a dictionary; state labels need not, so they are inline.
+
+use crate::explicit::space::Atoms;
+use hashbrown::HashTable;
+
+/// Names a state. Memory grows with the greatest number used, so gaps should be few. The check is fastest when
+/// numbers rise with the level of the search.
+pub type Node = u32;
+
+/// Names the action predicates' values on a step.
+pub(super) type Label = u32;
+
+/// No record starts here.
+const UNEXPANDED: u64 = 0;
+
+fn pack(low: u32, high: u32) -> u64 {
+    u64::from(low) | u64::from(high) << 32
+}
+
+fn unpack(word: u64) -> (u32, u32) {
+    (word as u32, (word >> 32) as u32)
+}
+
+/// Numbers step labels in order of arrival.
+struct Dictionary {
+    width: usize,
+    words: Vec<u64>,
+    index: HashTable<Label>,
+}
+
+impl Dictionary {
+    fn new(atoms: Atoms) -> Self {
+        Dictionary { width: atoms.step_words(), words: Vec::new(), index: HashTable::new() }
+    }
+
+    fn get(&self, label: Label) -> &[u64] {
+        &self.words[label as usize * self.width..][..self.width]
+    }
+
+    #[inline]
+    fn intern(&mut self, bits: &[u64]) -> Label {
+        fn hash(bits: &[u64]) -> u64 {
+            bits.iter().fold(0, |hash, word| {
+                let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+                product as u64 ^ (product >> 64) as u64
+            })
+        }
+        debug_assert_eq!(bits.len(), self.width);
+        // Comparing word by word avoids a call to `memcmp` for what is nearly always one word.
+        if let Some(&label) = self.index.find(hash(bits), |&label| self.get(label).iter().eq(bits)) {
+            return label;
+        }
+        let label = Label::try_from(self.index.len()).expect("fewer than 2^32 different step labels");
+        self.words.extend_from_slice(bits);
+        let Dictionary { width, words, index } = self;
+        index.insert_unique(hash(bits), label, |&label| hash(&words[label as usize * *width..][..*width]));
+        label
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.words[..]) + self.index.allocation_size()
+    }
+}
+
+/// One worker's part of a graph. It shares nothing, and serves one graph, to which it is appended again and again.
+pub struct Segment {
+    state_words: usize,
+    nodes: Vec<Node>,
+    records: Vec<u64>,
+    /// One more than the greatest node mentioned.
+    node_bound: usize,
+    labels: Dictionary,
+    /// The graph's number for each of `labels`, as far as they have been appended.
+    translation: Vec<Label>,
+}
+
+impl Segment {
+    pub fn new(atoms: Atoms) -> Self {
+        Segment {
+            state_words: atoms.state_words(),
+            nodes: Vec::new(),
+            records: Vec::new(),
+            node_bound: 0,
+            labels: Dictionary::new(atoms),
+            translation: Vec::new(),
+        }
+    }
+
+    /// Records the expansion of `node`. `state_label` is its share of [`Batch::state_labels`], stuttering step
+    /// included, and `step_labels` its successors' share of [`Batch::step_labels`]. Self-loops are dropped: they are
+    /// the stuttering step.
+    ///
+    /// [`Batch::state_labels`]: crate::explicit::space::Batch::state_labels
+    /// [`Batch::step_labels`]: crate::explicit::space::Batch::step_labels
+    pub fn push(&mut self, node: Node, state_label: &[u64], successors: &[Node], step_labels: &[u64]) {
+        let (state, stutter) = state_label.split_at(self.state_words);
+        let header = self.records.len();
+        self.records.push(0);
+        self.records.extend_from_slice(state);
+        let (first_edge, width) = (self.records.len(), self.labels.width);
+        let mut greatest = node;
+        for (index, &target) in successors.iter().enumerate() {
+            if target != node {
+                greatest = greatest.max(target);
+                self.records.push(pack(target, self.labels.intern(&step_labels[index * width..][..width])));
+            }
+        }
+        let degree = u32::try_from(self.records.len() - first_edge).expect("fewer than 2^32 successors");
+        self.records[header] = pack(degree, self.labels.intern(stutter));
+        self.nodes.push(node);
+        self.node_bound = self.node_bound.max(greatest as usize + 1);
+    }
+
+    /// What waits to be appended.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.records[..]) + size_of_val(&self.nodes[..])
+    }
+}
+
+/// Only expanded nodes count, so a graph may be checked while it is partial. Every expanded node must be reachable
+/// from an initial one through expanded nodes, as it is between the levels of a breadth-first search.
+pub struct Graph {
+    state_words: usize,
+    initial: Vec<Node>,
+    /// For each node, where its record starts.
+    offsets: Vec<u64>,
+    records: Vec<u64>,
+    labels: Dictionary,
+    edges: u64,
+}
+
+impl Graph {
+    pub fn new(atoms: Atoms) -> Self {
+        Graph {
+            state_words: atoms.state_words(),
+            initial: Vec::new(),
+            offsets: Vec::new(),
+            records: vec![0],
+            labels: Dictionary::new(atoms),
+            edges: 0,
+        }
+    }
+
+    pub fn add_initial(&mut self, node: Node) {
+        self.initial.push(node);
+        self.cover(node as usize + 1);
+    }
+
+    /// Moves the segment's nodes here, and leaves it ready for more.
+    pub fn append(&mut self, segment: &mut Segment) {
+        for label in segment.translation.len()..segment.labels.index.len() {
+            segment.translation.push(self.labels.intern(segment.labels.get(label as Label)));
+        }
+        let translate = |word: u64| {
+            let (low, label) = unpack(word);
+            pack(low, segment.translation[label as usize])
+        };
+        self.cover(segment.node_bound);
+        let mut start = self.records.len();
+        self.records.append(&mut segment.records);
+        for node in segment.nodes.drain(..) {
+            self.offsets[node as usize] = start as u64;
+            let (degree, _) = unpack(self.records[start]);
+            self.records[start] = translate(self.records[start]);
+            start += 1 + self.state_words;
+            for edge in &mut self.records[start..][..degree as usize] {
+                *edge = translate(*edge);
+            }
+            start += degree as usize;
+            self.edges += u64::from(degree);
+        }
+    }
+
+    fn cover(&mut self, node_bound: usize) {
+        self.offsets.resize(node_bound.max(self.offsets.len()), UNEXPANDED);
+    }
+
+    /// One more than the greatest node mentioned.
+    pub fn node_bound(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// Stuttering steps are not counted.
+    pub fn edge_count(&self) -> u64 {
+        self.edges
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.initial[..])
+            + size_of_val(&self.offsets[..])
+            + size_of_val(&self.records[..])
+            + self.labels.bytes()
+    }
+
+    pub(super) fn initial(&self) -> &[Node] {
+        &self.initial
+    }
+
+    /// `None` until the node is expanded.
+    #[inline]
+    pub(super) fn record(&self, node: Node) -> Option<Record<'_>> {
+        let offset = self.offsets[node as usize];
+        if offset == UNEXPANDED {
+            return None;
+        }
+        let (degree, stutter) = unpack(self.records[offset as usize]);
+        let words = &self.records[offset as usize + 1..][..self.state_words + degree as usize];
+        let (state, edges) = words.split_at(self.state_words);
+        Some(Record { state, stutter, edges })
+    }
+
+    #[inline]
+    pub(super) fn step(&self, label: Label) -> &[u64] {
+        self.labels.get(label)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Record<'a> {
+    pub state: &'a [u64],
+    pub stutter: Label,
+    edges: &'a [u64],
+}
+
+impl Record<'_> {
+    /// The steps to other nodes.
+    pub fn edges(self) -> impl Iterator<Item = (Node, Label)> {
+        self.edges.iter().map(|&edge| unpack(edge))
+    }
+}
