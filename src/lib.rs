@@ -11,3 +11,7 @@ pub mod engine;
 pub mod tla;
 
 pub mod explicit;
+
+pub mod report;
+
+pub mod cli;

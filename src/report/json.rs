@@ -1,0 +1,119 @@
+//! An outcome for programs. Values and traces are in ITF, the Informal Trace Format of Apalache and Quint.
+
+use super::place;
+use crate::engine::{ActionLabel, Cost, Outcome, Reason, Trace};
+use crate::source::{Diagnostic, Severity, Sources, Span};
+use crate::value::Datum;
+use serde_json::{Map, Value, json};
+
+/// The verdict and the diagnostics, which every command gives.
+pub fn result(outcome: &Outcome, sources: &Sources) -> Value {
+    let diagnostics: Value = outcome.diagnostics.iter().map(|each| diagnostic(each, sources)).collect();
+    json!({"verdict": outcome.verdict.name(), "diagnostics": diagnostics})
+}
+
+/// As [`result`], with all that a search found.
+pub fn search_result(outcome: &Outcome, sources: &Sources) -> Value {
+    let (mut result, statistics) = (result(outcome, sources), &outcome.statistics);
+    if let Some(name) = &outcome.violated {
+        result["violated"] = name.as_str().into();
+    }
+    result["distinct"] = statistics.distinct.into();
+    result["generated"] = statistics.generated.into();
+    result["queued"] = statistics.queued.into();
+    result["depth"] = statistics.depth.into();
+    result["collision_odds"] = statistics.collision_odds.into();
+    result["seconds"] = statistics.elapsed.as_secs_f64().into();
+    if !outcome.explanation.is_empty() {
+        result["explanation"] = outcome.explanation.iter().map(|each| reason(each, sources)).collect();
+    }
+    if let Some(found) = &outcome.trace {
+        result["trace"] = trace(found, sources);
+    }
+    if !outcome.profile.is_empty() {
+        result["profile"] = outcome.profile.iter().map(|each| cost(each, sources)).collect();
+    }
+    result
+}
+
+pub fn trace(trace: &Trace, sources: &Sources) -> Value {
+    let variables: Value = trace.steps.iter().take(1).flat_map(|step| &step.state).map(|(name, _)| &**name).collect();
+    let states = trace.steps.iter().enumerate().map(|(index, step)| {
+        let mut meta = json!({"index": index});
+        if let Some(label) = &step.action {
+            meta["action"] = action(label, sources);
+        }
+        Value::Object([("#meta".to_owned(), meta)].into_iter().chain(fields(&step.state)).collect())
+    });
+    let mut itf = json!({"#meta": {"format": "ITF"}, "vars": variables});
+    itf["states"] = states.collect();
+    if let Some(start) = trace.loop_start {
+        itf["loop"] = start.into();
+    }
+    if let Some(label) = &trace.loop_action {
+        itf["#meta"]["loop_action"] = action(label, sources);
+    }
+    itf
+}
+
+pub fn value(datum: &Datum) -> Value {
+    // Not `json!`, which would copy the content at every level of nesting.
+    let tagged = |tag: &str, content: Value| Value::Object(Map::from_iter([(tag.to_owned(), content)]));
+    let pair = |key: Value, image: &Datum| Value::Array(vec![key, value(image)]);
+    match datum {
+        Datum::Bool(truth) => (*truth).into(),
+        Datum::Int(number) => tagged("#bigint", number.to_string().into()),
+        Datum::String(text) | Datum::ModelValue(text) => text.as_str().into(),
+        Datum::Symbolic(text) => tagged("#unserializable", text.as_str().into()),
+        Datum::Set(members) => tagged("#set", members.iter().map(value).collect()),
+        Datum::Tuple(items) => items.iter().map(value).collect(),
+        // ITF reserves such field names.
+        Datum::Record(entries) if entries.iter().any(|(name, _)| name.starts_with('#')) => {
+            tagged("#map", entries.iter().map(|(key, image)| pair(key.as_str().into(), image)).collect())
+        }
+        Datum::Record(entries) => Value::Object(fields(entries)),
+        Datum::Function(pairs) => tagged("#map", pairs.iter().map(|(key, image)| pair(value(key), image)).collect()),
+    }
+}
+
+fn fields(entries: &[(String, Datum)]) -> Map<String, Value> {
+    entries.iter().map(|(name, datum)| (name.clone(), value(datum))).collect()
+}
+
+/// Adds `file`, `line` and `column`, which are null without a span.
+fn located(mut object: Value, span: Option<Span>, sources: &Sources) -> Value {
+    let position = span.map(|span| sources.start(span));
+    object["file"] = span.map(|span| sources.file(span.file).path.to_string_lossy()).into();
+    object["line"] = position.map(|position| position.line).into();
+    object["column"] = position.map(|position| position.column).into();
+    object
+}
+
+fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {
+    let severity = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let head = json!({"severity": severity, "message": diagnostic.message});
+    let mut object = located(head, place(diagnostic, sources), sources);
+    object["notes"] =
+        diagnostic.notes.iter().map(|(span, note)| located(json!({"message": note}), *span, sources)).collect();
+    object
+}
+
+fn action(label: &ActionLabel, sources: &Sources) -> Value {
+    let arguments: Value = label.arguments.iter().map(value).collect();
+    located(json!({"name": label.name, "arguments": arguments}), Some(label.span), sources)
+}
+
+fn reason(reason: &Reason, sources: &Sources) -> Value {
+    let object = json!({"formula": sources.text(reason.span), "bindings": fields(&reason.bindings)});
+    located(object, Some(reason.span), sources)
+}
+
+fn cost(cost: &Cost, sources: &Sources) -> Value {
+    let seconds = cost.time.as_secs_f64();
+    let object = json!({"name": cost.name, "uses": cost.uses, "evaluations": cost.evaluations, "seconds": seconds});
+    located(object, Some(cost.span), sources)
+}
