@@ -2,13 +2,19 @@
 
 mod check;
 mod eval;
+mod java;
 mod options;
 mod output;
 mod parse;
 mod process;
+mod tlc;
 
-use clap::{Parser, Subcommand};
+use crate::engine::Verdict;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
+use std::ffi::OsString;
+use std::path::Path;
 
 #[derive(Parser)]
 #[command(name = "kripke", version, about)]
@@ -28,20 +34,45 @@ enum Command {
     Parse(parse::Parse),
     /// Evaluate a constant expression
     Eval(Box<eval::Eval>),
+    /// Check a model with TLC's flags, output and exit codes (see `kripke tlc -help`)
+    Tlc(Foreign),
+    /// Stand in for `java`, for an editor that launches TLC through it
+    Java(Foreign),
+}
+
+/// The arguments of another program, which are not ours to interpret.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Foreign {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
 }
 
 pub fn main() -> ! {
-    let Arguments { command, json } = Arguments::parse();
+    let mut words = std::env::args_os();
+    let program = words.next().unwrap_or_default();
+    let Arguments { command, json } = match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
+        Some("tlc") => tlc::main(words.collect()),
+        Some("java") => java::main(words.collect()),
+        _ => Arguments::parse(),
+    };
     let output = Output { json };
+    match command {
+        Command::Check(check) => run(output, move || check.run(output)),
+        Command::Parse(parse) => run(output, move || parse.run(output)),
+        Command::Eval(eval) => run(output, move || eval.run(output)),
+        Command::Tlc(_) | Command::Java(_) if json => {
+            Arguments::command().error(ErrorKind::ArgumentConflict, "TLC's output has no --json form").exit()
+        }
+        Command::Tlc(foreign) => tlc::main(foreign.arguments),
+        Command::Java(foreign) => java::main(foreign.arguments),
+    }
+}
+
+fn run(output: Output, command: impl FnOnce() -> Verdict + Send + 'static) -> ! {
     process::run(
-        move || {
-            let verdict = match command {
-                Command::Check(check) => check.run(output),
-                Command::Parse(parse) => parse.run(output),
-                Command::Eval(eval) => eval.run(output),
-            };
-            verdict.exit_code()
-        },
+        move || command().exit_code(),
+        Verdict::SystemError.exit_code(),
         move |outcome| {
             output.plain(outcome, &Default::default());
         },

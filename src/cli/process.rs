@@ -10,16 +10,17 @@ use signal_hook::flag;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-/// Runs `command` and exits with the code that it gives. A fault of ours goes to `report`, and is a system error.
+/// Runs `command` and exits with the code that it gives. A fault of ours goes to `report`, and gives `fault_code`.
 pub fn run(
     command: impl FnOnce() -> u8 + Send + 'static,
+    fault_code: u8,
     report: impl Fn(&Outcome) + Copy + Send + Sync + 'static,
 ) -> ! {
     let fail = move |diagnostic| -> ! {
         // Where several threads fail at once, one reports and the others wait here.
         static REPORTED: OnceLock<()> = OnceLock::new();
         REPORTED.get_or_init(|| report(&without_search(Verdict::SystemError, vec![diagnostic])));
-        exit(Verdict::SystemError.exit_code())
+        exit(fault_code, fault_code)
     };
     // Unwinding could leave the other workers waiting for this one for ever.
     std::panic::set_hook(Box::new(move |panic| {
@@ -27,7 +28,7 @@ pub fn run(
         let message = format!("internal error{place}: {}", panic.payload_as_str().unwrap_or("no message"));
         fail(Diagnostic::error(None, message).with_note(None, "this is a bug in kripke, not in the specification"))
     }));
-    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| exit(command())) {
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || exit(command(), fault_code)) {
         Ok(_) => loop {
             std::thread::park();
         },
@@ -38,10 +39,10 @@ pub fn run(
     }
 }
 
-fn exit(code: u8) -> ! {
+fn exit(code: u8, fault_code: u8) -> ! {
     if let Some(error) = stream::failure() {
         Stream::Err.verbatim(&format!("error: cannot write to standard output: {error}\n"));
-        std::process::exit(Verdict::SystemError.exit_code().into())
+        std::process::exit(fault_code.into())
     }
     std::process::exit(code.into())
 }

@@ -2,8 +2,8 @@
 
 use super::changes::{self, Change, Edit};
 use super::layout::{within, wrapped};
-use super::printable;
 use super::text::{BOLD, CHANGED, DIM, Page};
+use super::{call, printable};
 use crate::engine::{ActionLabel, Step, Trace};
 use crate::value::Datum;
 use std::fmt::{self, Write};
@@ -54,7 +54,7 @@ impl Counterexample<'_> {
 
     fn action(&self, label: Option<&ActionLabel>) -> String {
         let Some(label) = label else { return "stuttering".into() };
-        format!("{}{BOLD:#}  {DIM}{}", printable(&label.to_string()), self.page.location(label.span))
+        format!("{}{BOLD:#}  {DIM}{}", printable(&call(label, ", ")), self.page.location(label.span))
     }
 
     /// `lead` starts with two columns for a mark.

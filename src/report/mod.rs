@@ -8,10 +8,10 @@ mod layout;
 pub mod progress;
 pub mod stream;
 pub mod text;
+pub mod tlc;
 
-use crate::engine::{Outcome, Verdict};
+use crate::engine::{ActionLabel, Outcome, Verdict};
 use crate::source::{Diagnostic, Sources, Span};
-use std::fmt;
 
 impl Verdict {
     pub fn name(self) -> &'static str {
@@ -59,15 +59,10 @@ fn place(diagnostic: &Diagnostic, sources: &Sources) -> Option<Span> {
     Some(candidates.find(|span| !sources.file(span.file).built_in).unwrap_or(own))
 }
 
-/// The name, with any arguments: `Send(p1, 3)`.
-impl fmt::Display for crate::engine::ActionLabel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arguments: Vec<_> = self.arguments.iter().map(ToString::to_string).collect();
-        match arguments.is_empty() {
-            true => f.write_str(&self.name),
-            false => write!(f, "{}({})", self.name, arguments.join(", ")),
-        }
-    }
+/// An action's name, with any arguments: `Send(p1, 3)`.
+fn call(label: &ActionLabel, separator: &str) -> String {
+    let arguments: Vec<_> = label.arguments.iter().map(ToString::to_string).collect();
+    if arguments.is_empty() { label.name.clone() } else { format!("{}({})", label.name, arguments.join(separator)) }
 }
 
 /// `1234567` as `1,234,567`.
