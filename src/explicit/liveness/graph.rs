@@ -196,6 +196,29 @@ impl Graph {
             + self.labels.bytes()
     }
 
+    /// Rounded up to whole words.
+    pub(super) fn atoms(&self) -> Atoms {
+        Atoms { state: self.state_words * 64, step: self.labels.width * 64 }
+    }
+
+    pub(super) fn label(&mut self, step: &[u64]) -> Label {
+        self.labels.intern(step)
+    }
+
+    pub(super) fn label_count(&self) -> usize {
+        self.labels.index.len()
+    }
+
+    /// Records the expansion of `node` with its edges as they are, self-loops included.
+    pub(super) fn insert(&mut self, node: Node, state: &[u64], stutter: Label, edges: &[(Node, Label)]) {
+        self.cover(edges.iter().fold(node, |greatest, edge| greatest.max(edge.0)) as usize + 1);
+        self.offsets[node as usize] = self.records.len() as u64;
+        self.records.push(pack(edges.len() as u32, stutter));
+        self.records.extend_from_slice(state);
+        self.records.extend(edges.iter().map(|&(target, label)| pack(target, label)));
+        self.edges += edges.len() as u64;
+    }
+
     pub(super) fn initial(&self) -> &[Node] {
         &self.initial
     }
@@ -227,7 +250,12 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
-    /// The steps to other nodes.
+    #[inline]
+    pub fn edge(self, index: u32) -> Option<(Node, Label)> {
+        self.edges.get(index as usize).map(|&edge| unpack(edge))
+    }
+
+    /// The steps other than stuttering.
     pub fn edges(self) -> impl Iterator<Item = (Node, Label)> {
         self.edges.iter().map(|&edge| unpack(edge))
     }
