@@ -8,6 +8,8 @@ pub mod ir;
 
 pub mod engine;
 
+pub mod pluscal;
+
 pub mod tla;
 
 pub mod explicit;

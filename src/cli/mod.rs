@@ -8,6 +8,7 @@ mod output;
 mod parse;
 mod process;
 mod tlc;
+mod translate;
 
 use crate::engine::Verdict;
 use clap::error::ErrorKind;
@@ -34,6 +35,8 @@ enum Command {
     Parse(parse::Parse),
     /// Evaluate a constant expression
     Eval(Box<eval::Eval>),
+    /// Translate the PlusCal algorithm in a module to TLA+, in place
+    Translate(translate::Translate),
     /// Check a model with TLC's flags, output and exit codes (see `kripke tlc -help`)
     Tlc(Foreign),
     /// Stand in for `java`, for an editor that launches TLC through it
@@ -61,6 +64,7 @@ pub fn main() -> ! {
         Command::Check(check) => run(output, move || check.run(output)),
         Command::Parse(parse) => run(output, move || parse.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),
+        Command::Translate(translate) => run(output, move || translate.run(output)),
         Command::Tlc(_) | Command::Java(_) if json => {
             Arguments::command().error(ErrorKind::ArgumentConflict, "TLC's output has no --json form").exit()
         }

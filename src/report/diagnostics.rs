@@ -48,6 +48,7 @@ fn draw(group: Group<'_>, width: usize) -> String {
 
 /// Holds only the lines of `span`, so that many diagnostics in a big file stay cheap.
 fn snippet(span: Span, sources: &Sources, kind: AnnotationKind, label: Option<String>) -> Snippet<'_, Annotation<'_>> {
+    let span = sources.original(span);
     let file = sources.file(span.file);
     let start = file.text.floor_char_boundary(span.start as usize);
     let end = file.text.ceil_char_boundary(span.end as usize).max(start);

@@ -1,5 +1,9 @@
 //! Source files, positions in them, and diagnostics. Knows no language and no terminal.
 
+mod origin;
+
+pub use origin::Origin;
+
 use std::path::PathBuf;
 
 /// A byte range of one file of [`Sources`].
@@ -27,6 +31,8 @@ pub struct SourceFile {
     /// Shipped inside the binary. Errors there are shown at the user's call instead.
     pub built_in: bool,
     line_starts: Vec<u32>,
+    /// Empty unless the text is generated.
+    origins: Vec<Origin>,
 }
 
 /// A place in a file. Both count from 1, columns in characters.
@@ -54,7 +60,7 @@ impl Sources {
     pub fn add(&mut self, path: PathBuf, text: String, built_in: bool) -> FileId {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(SourceFile { path, text, built_in, line_starts });
+        self.files.push(SourceFile { path, text, built_in, line_starts, origins: Vec::new() });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -71,6 +77,7 @@ impl Sources {
     }
 
     pub fn start(&self, span: Span) -> Position {
+        let span = self.original(span);
         self.file(span.file).position(span.start)
     }
 }

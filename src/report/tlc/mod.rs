@@ -43,6 +43,7 @@ struct Location {
 
 impl Location {
     fn of(span: Span, sources: &Sources) -> Location {
+        let span = sources.original(span);
         let file = sources.file(span.file);
         Location {
             first: file.position(span.start),
