@@ -25,6 +25,10 @@ pub struct Limits {
     pub memory: Option<u64>,
     /// Where spill files and checkpoints go.
     pub state_dir: Option<PathBuf>,
+    /// Zero means never. Default: every few minutes, and more rarely where that would cost much.
+    pub checkpoint_every: Option<Duration>,
+    /// Continue from the checkpoint.
+    pub resume: bool,
     /// Set it to stop the run, which then is `Incomplete`.
     pub cancel: Arc<AtomicBool>,
     /// The spec may run commands, and write outside its folder and the working directory.
@@ -36,6 +40,8 @@ pub trait Observer: Sync {
     /// Called several times a second.
     fn progress(&self, _statistics: &Statistics) {}
     fn phase(&self, _phase: Phase, _statistics: &Statistics) {}
+    /// Something that the user should know about the run's files.
+    fn notice(&self, _message: &str) {}
     /// A line from the spec's `Print`.
     fn print(&self, _line: &str) {}
     /// A violation that does not end the run, because the engine was told to continue.

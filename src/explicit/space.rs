@@ -93,7 +93,8 @@ pub trait Expander {
     /// Opens a batch: the steps of the previous one become invalid. A batch should span a few dozen states.
     fn begin_batch(&mut self);
 
-    /// Checks a state of level `level` (from 1) and appends its successors. On a fault it appends nothing.
+    /// Checks a state of level `level` (from 1) and appends its successors. On a fault it appends nothing,
+    /// unless the search is to keep going through this state: then it appends everything as usual.
     fn expand(&mut self, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault>;
 
     /// The state checks of `expand` alone.

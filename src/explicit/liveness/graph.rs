@@ -131,6 +131,8 @@ pub struct Graph {
     records: Vec<u64>,
     labels: Dictionary,
     edges: u64,
+    /// Records before this one have their final targets.
+    redirected: usize,
 }
 
 impl Graph {
@@ -142,6 +144,7 @@ impl Graph {
             records: vec![0],
             labels: Dictionary::new(atoms),
             edges: 0,
+            redirected: 1,
         }
     }
 
@@ -172,6 +175,18 @@ impl Graph {
             }
             start += degree as usize;
             self.edges += u64::from(degree);
+        }
+    }
+
+    /// Replaces the targets of the edges that were appended since the last call.
+    pub fn redirect(&mut self, replacement: impl Fn(Node) -> Node) {
+        while let Some(&header) = self.records.get(self.redirected) {
+            let (start, degree) = (self.redirected + 1 + self.state_words, unpack(header).0 as usize);
+            for edge in &mut self.records[start..][..degree] {
+                let (target, label) = unpack(*edge);
+                *edge = pack(replacement(target), label);
+            }
+            self.redirected = start + degree;
         }
     }
 

@@ -1,0 +1,304 @@
+//! One thread's share of a search: the inner loop.
+//!
+//! It expands a batch of states, fetching each successor's bucket as it goes. By the end of the batch the buckets
+//! are in the cache. One pass without branches then drops the successors that are known, and a second adds the rest.
+
+use super::frontier::{BLOCK_BYTES, Block, BlockReader, BlockWriter};
+use super::output::Output;
+use super::shared::Shared;
+use crate::explicit::liveness::{Node, Segment};
+use crate::explicit::space::{Atoms, Batch, Expander, Fingerprint, Space};
+use crate::explicit::store::{Id, Origin, Scratch};
+use std::collections::VecDeque;
+use std::io;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+/// A batch ends at either of these. Its buckets should fit in the first-level cache.
+const BATCH_STATES: usize = 64;
+const BATCH_SUCCESSORS: usize = 256;
+
+/// A part of the behaviour graph is handed over at this size, while it is still in the cache.
+const SEGMENT_BYTES: usize = 128 << 10;
+
+pub struct Worker<'a> {
+    pub expander: Box<dyn Expander + 'a>,
+    pub scratch: Scratch,
+    index: usize,
+    atoms: Atoms,
+    level: Option<u32>,
+    /// This worker's share of the initial states, each record after its fingerprint.
+    initial: VecDeque<Block>,
+    input: BlockReader,
+    batch: Batch,
+    parents: Vec<Parent>,
+    /// The successors that may be new, as indices into the batch and into `parents`; and how many are dealt with.
+    unknown: Vec<(u32, u32)>,
+    settled: usize,
+    /// For each successor, its parent's index and its own number.
+    parent_indices: Vec<u32>,
+    targets: Vec<Node>,
+    /// Not yet added to the shared counts.
+    generated: u64,
+    expanded: u64,
+    output: Output,
+    segment: Segment,
+}
+
+struct Parent {
+    id: Id,
+    record: Range<usize>,
+    successors: Range<usize>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(space: &'a dyn Space, index: usize) -> Self {
+        Worker {
+            expander: space.expander(index),
+            scratch: Scratch::default(),
+            index,
+            atoms: space.atoms(),
+            level: None,
+            initial: VecDeque::new(),
+            input: BlockReader::default(),
+            batch: Batch::default(),
+            parents: Vec::new(),
+            unknown: Vec::new(),
+            settled: 0,
+            parent_indices: Vec::new(),
+            targets: Vec::new(),
+            generated: 0,
+            expanded: 0,
+            output: Output::default(),
+            segment: Segment::new(space.atoms()),
+        }
+    }
+
+    /// Computes this worker's share of the initial states, and sets them aside: Init cannot pause for the table.
+    pub fn enumerate_initial(&mut self, shared: &Shared) -> io::Result<()> {
+        let (mut writer, mut emitted, mut failure) = (BlockWriter::default(), 0, None);
+        let counted = self.expander.initial(self.index, shared.plan.workers, &mut |fingerprint, record| {
+            writer.push(|out| {
+                out.extend_from_slice(&fingerprint.to_ne_bytes());
+                out.extend_from_slice(record);
+            });
+            if writer.bytes.len() >= BLOCK_BYTES {
+                match writer.seal(0, &shared.queue_spool) {
+                    Ok(block) => self.initial.push_back(block),
+                    Err(error) => failure = Some(error),
+                }
+            }
+            emitted += 1;
+            if failure.is_some() || emitted > shared.state_limit {
+                shared.gauges.set_paused(true);
+            }
+            if shared.gauges.is_paused() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        failure.map_or(Ok(()), Err)?;
+        self.initial.push_back(writer.seal(0, &shared.queue_spool)?);
+        match counted {
+            Ok(generated) => self.generated += generated,
+            Err(fault) => shared.report(fault, 0),
+        }
+        Ok(())
+    }
+
+    /// Works on the level until it is done, or the search pauses.
+    pub fn work(&mut self, shared: &Shared) -> io::Result<()> {
+        let start = Instant::now();
+        if self.level.replace(shared.plan.level) != Some(shared.plan.level) {
+            self.output.begin_level(shared);
+        }
+        let done = match (shared.plan.level, shared.graph.is_some()) {
+            (0, false) => self.queue_initial::<false>(shared),
+            (0, true) => self.queue_initial::<true>(shared),
+            (_, false) => self.expand_level::<false>(shared),
+            (_, true) => self.expand_level::<true>(shared),
+        };
+        self.publish_counts(shared);
+        let result = done.and_then(|done| if done { self.output.seal_block(shared) } else { Ok(()) });
+        let counts = &shared.gauges.counts;
+        counts.busy_nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        result.inspect_err(|_| shared.gauges.set_paused(true))
+    }
+
+    /// Hands over all that it has found.
+    pub fn close(&mut self, shared: &Shared) -> io::Result<()> {
+        self.append_segment(shared)?;
+        self.output.close(shared)
+    }
+
+    fn publish_counts(&mut self, shared: &Shared) {
+        if self.generated | self.expanded != 0 {
+            shared.gauges.counts.generated.fetch_add(std::mem::take(&mut self.generated), Relaxed);
+            shared.gauges.counts.expanded.fetch_add(std::mem::take(&mut self.expanded), Relaxed);
+        }
+    }
+
+    /// Says whether it finished.
+    fn queue_initial<const NUMBERED: bool>(&mut self, shared: &Shared) -> io::Result<bool> {
+        fn split(entry: &[u8]) -> (Fingerprint, &[u8]) {
+            let (fingerprint, record) = entry.split_first_chunk().expect("a fingerprint before the record");
+            (Fingerprint::from_ne_bytes(*fingerprint), record)
+        }
+        let origin = (Origin::Initial { part: self.index as u32, parts: shared.plan.workers as u32 }, usize::MAX);
+        while !shared.gauges.is_paused() {
+            if self.input.is_done() {
+                let Some(block) = self.initial.pop_front() else { return Ok(true) };
+                self.input.open(block)?;
+            }
+            let start = self.input.place;
+            let mut count = 0;
+            while count < BATCH_SUCCESSORS
+                && let Some((_, entry)) = self.input.next()
+            {
+                shared.seen.table.prefetch(split(&self.input.bytes[entry]).0.into());
+                count += 1;
+            }
+            self.input.place = start;
+            for _ in 0..count {
+                let place = self.input.place;
+                let Some((_, entry)) = self.input.next() else { break };
+                let (fingerprint, record) = split(&self.input.bytes[entry]);
+                let write = |out: &mut Vec<u8>| out.extend_from_slice(record);
+                if self.output.offer::<NUMBERED>(shared, fingerprint, origin, write)?.is_none() {
+                    self.input.place = place;
+                    break;
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Says whether it finished.
+    fn expand_level<const NUMBERED: bool>(&mut self, shared: &Shared) -> io::Result<bool> {
+        while self.settle::<NUMBERED>(shared)? && !shared.gauges.is_paused() {
+            if self.input.is_done() {
+                self.publish_counts(shared);
+                let Some(block) = shared.current.lock().pop_front() else { return Ok(true) };
+                self.input.open(block)?;
+            }
+            if shared.plan.check_only {
+                self.check_batch(shared);
+            } else {
+                self.expand_batch(shared);
+                self.sift::<NUMBERED>(shared);
+            }
+        }
+        Ok(false)
+    }
+
+    fn check_batch(&mut self, shared: &Shared) {
+        self.expander.begin_batch();
+        for _ in 0..BATCH_STATES {
+            let Some((id, record)) = self.input.next() else { break };
+            if let Err(fault) = self.expander.check(&self.input.bytes[record], shared.plan.level) {
+                shared.report(fault, id);
+            }
+        }
+    }
+
+    fn expand_batch(&mut self, shared: &Shared) {
+        let Worker { expander, input, batch, parents, .. } = self;
+        let table = &shared.seen.table;
+        expander.begin_batch();
+        batch.successors.clear();
+        batch.state_labels.clear();
+        batch.step_labels.clear();
+        for _ in 0..BATCH_STATES {
+            let Some((id, record)) = input.next() else { break };
+            let (first, labels) = (batch.successors.len(), batch.state_labels.len());
+            let result = expander.expand(&input.bytes[record.clone()], shared.plan.level, batch);
+            self.expanded += 1;
+            if let Err(fault) = result {
+                shared.report(fault, id);
+            }
+            let successors = first..batch.successors.len();
+            for successor in &batch.successors[first..] {
+                table.prefetch(successor.fingerprint.into());
+            }
+            // A faulty state is in the graph only if the space went on to expand it.
+            if result.is_ok() || !successors.is_empty() || batch.state_labels.len() > labels {
+                parents.push(Parent { id, record, successors });
+            }
+            if batch.successors.len() >= BATCH_SUCCESSORS || shared.gauges.is_paused() {
+                break;
+            }
+        }
+        self.generated += std::mem::take(&mut batch.generated);
+    }
+
+    /// Lists the successors that a glance at the table does not find.
+    fn sift<const NUMBERED: bool>(&mut self, shared: &Shared) {
+        let (table, successors) = (&shared.seen.table, &self.batch.successors[..]);
+        // Each successor's parent is a running sum of these: a loop for each parent would be mispredicted.
+        self.parent_indices.clear();
+        self.parent_indices.resize(successors.len() + 1, 0);
+        self.parents.iter().for_each(|parent| self.parent_indices[parent.successors.end] += 1);
+        self.unknown.resize(successors.len(), (0, 0));
+        if NUMBERED {
+            self.targets.resize(successors.len(), 0);
+        }
+        let (unknown, targets) = (&mut self.unknown[..], &mut self.targets[..]);
+        let (mut count, mut parent) = (0, 0);
+        for (index, (successor, ended)) in successors.iter().zip(&self.parent_indices).enumerate() {
+            let found = table.glance::<NUMBERED>(successor.fingerprint.into());
+            if NUMBERED {
+                targets[index] = found.wrapping_sub(1);
+            }
+            parent += ended;
+            unknown[count] = (index as u32, parent);
+            count += usize::from(found == 0);
+        }
+        self.unknown.truncate(count);
+        for &(index, _) in &self.unknown {
+            table.prefetch_overflow::<NUMBERED>(successors[index as usize].fingerprint.into());
+        }
+    }
+
+    /// Queues the batch's new states, and says whether it could. If not, it goes on from there next time.
+    fn settle<const NUMBERED: bool>(&mut self, shared: &Shared) -> io::Result<bool> {
+        let Worker { expander, input, batch, parents, output, .. } = self;
+        for (position, &(index, parent)) in self.unknown.iter().enumerate().skip(self.settled) {
+            let (successor, parent) = (batch.successors[index as usize], &parents[parent as usize]);
+            let origin = (Origin::Successor { parent: parent.id }, parent.successors.len());
+            let write = |out: &mut Vec<u8>| expander.write(&input.bytes[parent.record.clone()], successor.step, out);
+            let Some(node) = output.offer::<NUMBERED>(shared, successor.fingerprint, origin, write)? else {
+                self.settled = position;
+                return Ok(false);
+            };
+            if NUMBERED {
+                self.targets[index as usize] = node;
+            }
+        }
+        self.unknown.clear();
+        self.settled = 0;
+        if NUMBERED {
+            self.record_edges(shared)?;
+        }
+        self.parents.clear();
+        Ok(true)
+    }
+
+    fn record_edges(&mut self, shared: &Shared) -> io::Result<()> {
+        let step_words = self.atoms.step_words();
+        let state_words = self.atoms.state_words() + step_words;
+        for (index, Parent { id, successors, .. }) in self.parents.iter().enumerate() {
+            self.segment.push(
+                *id as Node,
+                &self.batch.state_labels[index * state_words..][..state_words],
+                &self.targets[successors.clone()],
+                &self.batch.step_labels[successors.start * step_words..successors.end * step_words],
+            );
+        }
+        if self.segment.bytes() >= SEGMENT_BYTES { self.append_segment(shared) } else { Ok(()) }
+    }
+
+    fn append_segment(&mut self, shared: &Shared) -> io::Result<()> {
+        if let Some(graph) = &shared.graph {
+            graph.lock().append(&mut self.segment);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! Divides the memory budget among the structures that grow.
+
+use super::Folder;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// Set aside for the program, the model and the allocator.
+const RESERVED: u64 = 16 << 20;
+
+/// Any machine has this much for an account, so small runs need not ask.
+const TRIFLE: u64 = 2 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Account {
+    Table,
+    /// The frontier, and whatever else lives for a level or two.
+    Queue,
+    Log,
+    /// The behaviour graph and its checker.
+    Graph,
+    /// The workers' buffers, all together.
+    Scratch,
+}
+
+/// The budget, and the folder for what exceeds it.
+pub struct Store {
+    budget: OnceLock<u64>,
+    has_graph: bool,
+    /// Used by the model's dictionaries and caches, which cannot spill.
+    pinned: AtomicU64,
+    leased: [AtomicU64; 5],
+    pub folder: Folder,
+}
+
+impl Store {
+    /// Without a `budget`, it is taken from the machine when first needed.
+    pub fn new(budget: Option<u64>, has_graph: bool, folder: Folder) -> Arc<Store> {
+        let budget = budget.map_or_else(OnceLock::new, OnceLock::from);
+        Arc::new(Store { budget, has_graph, pinned: AtomicU64::new(0), leased: Default::default(), folder })
+    }
+
+    pub fn budget(&self) -> u64 {
+        *self.budget.get_or_init(machine_budget)
+    }
+
+    pub fn set_pinned(&self, bytes: usize) {
+        self.pinned.store(bytes as u64, Relaxed);
+    }
+
+    /// In bytes. The shares add up to less than the whole, since the allocator is slow to give memory back.
+    pub fn allowance(&self, account: Account) -> usize {
+        let percent = match (account, self.has_graph) {
+            (Account::Table, false) => 56,
+            (Account::Table, true) => 32,
+            (Account::Queue, false) => 14,
+            (Account::Queue, true) => 8,
+            (Account::Log, _) => 4,
+            (Account::Graph, false) => 0,
+            (Account::Graph, true) => 32,
+            (Account::Scratch, _) => 8,
+        };
+        let free = self.budget().saturating_sub(RESERVED + self.pinned.load(Relaxed));
+        usize::try_from(free.max(self.budget() / 8) / 100 * percent).unwrap_or(usize::MAX)
+    }
+
+    /// As much of `bytes` as the account allows.
+    pub fn grant(&self, account: Account, bytes: usize) -> usize {
+        if bytes as u64 <= TRIFLE && self.budget.get().is_none() { bytes } else { bytes.min(self.allowance(account)) }
+    }
+
+    /// `None` if the account cannot hold `bytes` more.
+    pub(super) fn lease(self: &Arc<Self>, account: Account, bytes: usize) -> Option<Lease> {
+        let total = self.leased[account as usize].fetch_add(bytes as u64, Relaxed) as usize + bytes;
+        let lease = Lease { store: Arc::clone(self), account, bytes };
+        (self.grant(account, total) == total).then_some(lease)
+    }
+}
+
+/// Memory that is counted against an account until this is dropped.
+pub(super) struct Lease {
+    store: Arc<Store>,
+    account: Account,
+    bytes: usize,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.store.leased[self.account as usize].fetch_sub(self.bytes as u64, Relaxed);
+    }
+}
+
+/// Most of what is free on the machine and allowed by the cgroup. The page cache needs the rest.
+fn machine_budget() -> u64 {
+    const UNKNOWN_MACHINE: u64 = 4 << 30;
+    let Ok(mut system) = System::new() else { return UNKNOWN_MACHINE };
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let cgroup = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        Some(system.process(pid)?.cgroup_limits()?.total_memory)
+    });
+    let known = [Some(system.available_memory()), cgroup].into_iter().flatten().filter(|&bytes| bytes > 0);
+    known.min().unwrap_or(UNKNOWN_MACHINE) / 10 * 9
+}
