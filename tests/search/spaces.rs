@@ -135,12 +135,6 @@ impl<R: Rules> Expander for &Synthetic<R> {
 #[derive(Clone, Copy)]
 pub struct Dials(pub u32);
 
-impl Dials {
-    pub fn states(self) -> u64 {
-        5u64.pow(self.0)
-    }
-}
-
 impl Rules for Dials {
     #[inline]
     fn successors(&self, state: u64, mut emit: impl FnMut(u64)) {

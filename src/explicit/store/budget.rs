@@ -1,7 +1,9 @@
 //! Divides the memory budget among the structures that grow.
 
 use super::Folder;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use parking_lot::Mutex;
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -30,6 +32,8 @@ pub struct Store {
     /// Used by the model's dictionaries and caches, which cannot spill.
     pinned: AtomicU64,
     leased: [AtomicU64; 5],
+    failed: AtomicBool,
+    failure: Mutex<Option<io::Error>>,
     pub folder: Folder,
 }
 
@@ -37,7 +41,22 @@ impl Store {
     /// Without a `budget`, it is taken from the machine when first needed.
     pub fn new(budget: Option<u64>, has_graph: bool, folder: Folder) -> Arc<Store> {
         let budget = budget.map_or_else(OnceLock::new, OnceLock::from);
-        Arc::new(Store { budget, has_graph, pinned: AtomicU64::new(0), leased: Default::default(), folder })
+        let (pinned, leased, failed, failure) = Default::default();
+        Arc::new(Store { budget, has_graph, pinned, leased, failed, failure, folder })
+    }
+
+    /// Keeps an error that could not be returned, for [`Store::check`].
+    pub(super) fn fail(&self, error: io::Error) {
+        self.failure.lock().get_or_insert(error);
+        self.failed.store(true, Relaxed);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failed.load(Relaxed)
+    }
+
+    pub fn check(&self) -> io::Result<()> {
+        self.failure.lock().take().map_or(Ok(()), Err)
     }
 
     pub fn budget(&self) -> u64 {

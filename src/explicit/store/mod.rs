@@ -1,6 +1,7 @@
 //! Where a search keeps its data: in memory while the budget lasts, then on disk. It knows no states.
 
 mod archive;
+mod array;
 mod bucket;
 mod budget;
 mod candidates;
@@ -13,6 +14,7 @@ mod table;
 pub(super) mod varint;
 
 pub use archive::{Archive, Scratch, Verdicts};
+pub use array::Array;
 pub use budget::{Account, Store};
 pub use candidates::{Candidates, Chunk};
 pub use folder::Folder;
