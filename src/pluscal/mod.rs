@@ -20,6 +20,8 @@ mod program;
 mod specification;
 mod steps;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use placement::{Edit, Prepared, prepare, translate};
