@@ -10,6 +10,8 @@ mod marks;
 mod product;
 mod semantics;
 mod tableau;
+#[cfg(test)]
+mod tests;
 mod witness;
 
 pub use checker::{Checker, Finding};
