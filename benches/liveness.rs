@@ -7,6 +7,9 @@ use kripke::explicit::space::Atoms;
 use kripke::ir::temporal::{Formula, Problem};
 use std::time::Instant;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Counters that each run from 0 to `last`, and there stop or start again.
 #[derive(Clone, Copy)]
 struct Counters {
@@ -89,13 +92,17 @@ impl Counters {
 
 fn main() {
     let workers = std::thread::available_parallelism().map_or(1, usize::from);
-    println!("{:<8} {:>10} {:>10}  {:<18} ns/edge: 1 thread, {workers} threads", "graph", "edges", "bytes/edge", "property");
+    println!(
+        "{:<8} {:>10} {:>10}  {:<18} ns/edge: 1 thread, {workers} threads",
+        "graph", "edges", "bytes/edge", "property"
+    );
     for (wrap, last) in [(false, 8), (false, 12), (true, 8), (true, 12)] {
         let counters = Counters { count: 6, last, wrap };
         let graph = counters.graph();
         let edges = graph.edge_count() as f64;
         for (name, property) in counters.properties() {
-            let checker = Checker::new(&Problem { assumptions: vec![counters.fairness(true)], properties: vec![property] });
+            let checker =
+                Checker::new(&Problem { assumptions: vec![counters.fairness(true)], properties: vec![property] });
             let time = |workers| {
                 let start = Instant::now();
                 assert_eq!(checker.check(&graph, workers, &|| false), Finding::Holds);

@@ -2,5 +2,6 @@
 
 pub mod liveness;
 pub mod search;
+mod prefetch;
 pub mod space;
 pub mod store;

@@ -119,7 +119,8 @@ fn split_into(formula: Ltl, mut pairs: Vec<Pair>, allowance: usize, cases: &mut 
     let mut conjuncts = rest.into_parts(true);
     let disjunctions = conjuncts.iter().filter(|part| matches!(part, Ltl::Or(_))).count();
     // A lone disjunction multiplies nothing, however wide it is.
-    let fits = |part: &Ltl| matches!(part, Ltl::Or(parts) if parts.len() <= allowance || disjunctions == 1 && allowance > 1);
+    let fits =
+        |part: &Ltl| matches!(part, Ltl::Or(parts) if parts.len() <= allowance || disjunctions == 1 && allowance > 1);
     if let Some(index) = conjuncts.iter().position(fits) {
         let disjuncts = conjuncts.remove(index).into_parts(false);
         let allowance = allowance / disjuncts.len();

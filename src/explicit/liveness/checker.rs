@@ -60,11 +60,13 @@ macro_rules! with_marker {
 
 impl Checker {
     pub fn new(problem: &Problem) -> Checker {
-        let (fairness, assumed) = case::extract_pairs(Ltl::and(problem.assumptions.iter().map(|it| Ltl::new(it, true))));
+        let (fairness, assumed) =
+            case::extract_pairs(Ltl::and(problem.assumptions.iter().map(|it| Ltl::new(it, true))));
         let mut violations = Vec::new();
         for (index, property) in problem.properties.iter().enumerate() {
             for violation in Ltl::new(property, false).into_parts(false) {
-                violations.extend(case::split(Ltl::and([violation, assumed.clone()])).into_iter().map(|it| (index, it)));
+                violations
+                    .extend(case::split(Ltl::and([violation, assumed.clone()])).into_iter().map(|it| (index, it)));
             }
         }
         Checker { problem: problem.clone(), fairness, admissible: case::split(assumed), violations }
@@ -94,7 +96,8 @@ impl Checker {
         let have_loops = if self.sharing_pays(graph) { self.screen(graph, threads, cancelled)? } else { None };
         let violated = first_success(self.violations.len(), threads, cancelled, |index, poll| {
             let has_loop = have_loops.as_ref().map(|flags| flags[index]);
-            Ok(has_loop != Some(false) && self.is_inhabited(graph, &self.violations[index].1, has_loop.is_some(), poll)?)
+            Ok(has_loop != Some(false)
+                && self.is_inhabited(graph, &self.violations[index].1, has_loop.is_some(), poll)?)
         })?;
         let Some((property, case)) = violated.map(|index| &self.violations[index]) else { return Ok(None) };
         let path = self.inhabitant(graph, case, Poll::new(cancelled))?;
@@ -107,11 +110,10 @@ impl Checker {
         let sample: Vec<_> = nodes.filter_map(|node| graph.record(node as Node)).collect();
         let visits = |(_, case): &(usize, Case)| {
             let query = if let Shape::Simple(query) = &case.shape { query } else { &case.loops };
-            let visited = sample.iter().filter(|record| {
-                (query.from_start || query.trigger.holds_in(record.state)) && query.stay.may_hold_in(record.state)
-            });
-            // Even a case that visits nothing looks at each node.
-            visited.count().max(sample.len() / 8)
+            let staying = sample.iter().filter(|record| query.stay.may_hold_in(record.state));
+            let starts = query.from_start || staying.clone().any(|record| query.trigger.holds_in(record.state));
+            // Even a case that starts nowhere looks at each node.
+            sample.len() / 8 + if starts { staying.count() } else { 0 }
         };
         self.violations.iter().map(visits).sum::<usize>() > SHARING_THRESHOLD * sample.len()
     }
@@ -161,7 +163,8 @@ impl Checker {
     }
 
     fn inhabitant(&self, graph: &Graph, case: &Case, poll: Poll) -> Result<Path, Halt> {
-        let answer = |graph, query: &Query| with_marker!(self, graph, query, |marker| witness::lasso(marker, query, poll));
+        let answer =
+            |graph, query: &Query| with_marker!(self, graph, query, |marker| witness::lasso(marker, query, poll));
         match &case.shape {
             Shape::Simple(query) => answer(graph, query),
             Shape::General(formula) => {

@@ -8,6 +8,7 @@ use super::case::Query;
 use super::graph::{Node, Record};
 use super::marks::{Bits, Marker, Marks};
 use super::{Halt, Poll};
+use crate::explicit::prefetch::prefetch;
 
 const UNVISITED: u32 = 0;
 const DONE: u32 = u32::MAX;
@@ -34,7 +35,12 @@ pub(super) fn exists<const W: usize>(marker: &Marker<W>, scope: Scope, poll: Pol
 }
 
 /// Reports the greatest fair components. They are disjoint, and every fair loop lies within one.
-pub(super) fn each<const W: usize>(marker: &Marker<W>, scope: Scope, poll: Poll, report: Report<W>) -> Result<(), Halt> {
+pub(super) fn each<const W: usize>(
+    marker: &Marker<W>,
+    scope: Scope,
+    poll: Poll,
+    report: Report<W>,
+) -> Result<(), Halt> {
     match Search::new(marker, Some(report), poll).run(scope) {
         Err(Stop::Halt(halt)) => Err(halt),
         _ => Ok(()),
@@ -148,30 +154,63 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
             }
             let Some(parent) = self.path.pop() else { return Ok(()) };
             (node, next_edge) = parent;
+            self.prefetch_ancestors();
             record = marker.graph.record(node).expect("it was entered");
         }
     }
 
-    /// Opens a component for the node, unless the node is to be avoided.
+    /// Backing out of a long path meets nodes that left the cache long ago, but in a known order.
+    #[inline(always)]
+    fn prefetch_ancestors(&self) {
+        let graph = self.marker.graph;
+        if let Some(ancestors) = self.path.last_chunk::<12>() {
+            graph.prefetch_offset(ancestors[0].0);
+            prefetch(&self.numbers, ancestors[0].0 as usize);
+            graph.prefetch_record(ancestors[4].0);
+            let targets = graph.record(ancestors[8].0).into_iter().flat_map(Record::edges);
+            targets
+                .skip(ancestors[8].1 as usize)
+                .take(16)
+                .for_each(|(target, _)| prefetch(&self.numbers, target as usize));
+        }
+    }
+
+    /// Opens a component for the node, unless it is plain that no fair loop passes through it.
     #[inline(always)]
     fn enter(&mut self, node: Node, entry: Marks<W>, avoided: Bits<W>) -> Result<Option<Record<'a>>, Stop> {
         self.poll.tick().map_err(Stop::Halt)?;
-        self.numbers[node as usize] = DONE;
-        let Some(record) = self.marker.graph.record(node) else { return Ok(None) };
+        let Some(record) = self.marker.graph.record(node) else { return Ok(self.dismiss(node)) };
         let mut marks = self.marker.state(record.state);
-        if marks.requests.meets(avoided) {
-            return Ok(None);
+        let requests = marks.requests;
+        if requests.meets(avoided) {
+            return Ok(self.dismiss(node));
         }
         let stutter = self.marker.step(record.state, record.stutter);
         let has_loop = !stutter.requests.meets(avoided);
         if has_loop {
             marks |= stutter;
         }
+        // The commonest case: a component by itself, which stuttering does not make fair.
+        if (!has_loop || requests.meets(marks.owed()))
+            && record.edges().fold(DONE, |all, (target, _)| all & self.numbers[target as usize]) == DONE
+        {
+            return Ok(self.dismiss(node));
+        }
+        for (target, _) in record.edges() {
+            prefetch(&self.numbers, target as usize);
+            self.marker.graph.prefetch_record(target);
+        }
         self.open.push(node);
         let number = self.open.len() as u32;
         self.numbers[node as usize] = number;
         self.roots.push(Root { number, has_loop, marks, entry });
         Ok(Some(record))
+    }
+
+    #[inline(always)]
+    fn dismiss(&mut self, node: Node) -> Option<Record<'a>> {
+        self.numbers[node as usize] = DONE;
+        None
     }
 
     /// Merges the components on the loop that a step to the open node `number` closes.

@@ -4,6 +4,7 @@
 //! predicates bit by bit, and one word for each edge (target and label). Step labels repeat, so they are numbers in
 //! a dictionary; state labels need not, so they are inline.
 
+use crate::explicit::prefetch::prefetch;
 use crate::explicit::space::Atoms;
 use hashbrown::HashTable;
 
@@ -17,32 +18,36 @@ pub(super) type Label = u32;
 /// No record starts here.
 const UNEXPANDED: u64 = 0;
 
+#[inline]
 fn pack(low: u32, high: u32) -> u64 {
     u64::from(low) | u64::from(high) << 32
 }
 
+#[inline]
 fn unpack(word: u64) -> (u32, u32) {
     (word as u32, (word >> 32) as u32)
 }
 
-/// Numbers step labels in order of arrival.
-struct Dictionary {
+/// Numbers strings of `width` words in order of arrival.
+pub(super) struct Dictionary {
     width: usize,
     words: Vec<u64>,
     index: HashTable<Label>,
 }
 
 impl Dictionary {
-    fn new(atoms: Atoms) -> Self {
-        Dictionary { width: atoms.step_words(), words: Vec::new(), index: HashTable::new() }
+    pub fn new(width: usize) -> Self {
+        Dictionary { width, words: Vec::new(), index: HashTable::new() }
     }
 
+    #[inline]
     fn get(&self, label: Label) -> &[u64] {
         &self.words[label as usize * self.width..][..self.width]
     }
 
     #[inline]
-    fn intern(&mut self, bits: &[u64]) -> Label {
+    pub fn intern(&mut self, bits: &[u64]) -> Label {
+        #[inline]
         fn hash(bits: &[u64]) -> u64 {
             bits.iter().fold(0, |hash, word| {
                 let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
@@ -51,7 +56,9 @@ impl Dictionary {
         }
         debug_assert_eq!(bits.len(), self.width);
         // Comparing word by word avoids a call to `memcmp` for what is nearly always one word.
-        if let Some(&label) = self.index.find(hash(bits), |&label| self.get(label).iter().eq(bits)) {
+        if let Some(&label) =
+            self.index.find(hash(bits), |&label| self.get(label).iter().zip(bits).all(|(a, b)| a == b))
+        {
             return label;
         }
         let label = Label::try_from(self.index.len()).expect("fewer than 2^32 different step labels");
@@ -85,7 +92,7 @@ impl Segment {
             nodes: Vec::new(),
             records: Vec::new(),
             node_bound: 0,
-            labels: Dictionary::new(atoms),
+            labels: Dictionary::new(atoms.step_words()),
             translation: Vec::new(),
         }
     }
@@ -142,7 +149,7 @@ impl Graph {
             initial: Vec::new(),
             offsets: Vec::new(),
             records: vec![0],
-            labels: Dictionary::new(atoms),
+            labels: Dictionary::new(atoms.step_words()),
             edges: 0,
             redirected: 1,
         }
@@ -239,7 +246,7 @@ impl Graph {
     }
 
     /// `None` until the node is expanded.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&self, node: Node) -> Option<Record<'_>> {
         let offset = self.offsets[node as usize];
         if offset == UNEXPANDED {
@@ -249,6 +256,19 @@ impl Graph {
         let words = &self.records[offset as usize + 1..][..self.state_words + degree as usize];
         let (state, edges) = words.split_at(self.state_words);
         Some(Record { state, stutter, edges })
+    }
+
+    /// Prepares for [`Graph::prefetch_record`].
+    #[inline(always)]
+    pub(super) fn prefetch_offset(&self, node: Node) {
+        prefetch(&self.offsets, node as usize);
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_record(&self, node: Node) {
+        let offset = self.offsets[node as usize] as usize;
+        prefetch(&self.records, offset);
+        prefetch(&self.records, offset + 8);
     }
 
     #[inline]

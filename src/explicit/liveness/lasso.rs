@@ -20,10 +20,12 @@ pub struct Lasso {
 impl Lasso {
     pub(super) fn new(graph: &Graph, problem: &Problem, property: usize, (nodes, loop_start): Path) -> Lasso {
         let mut lasso = Lasso { property, nodes, loop_start, refuting_prefix: None };
-        // A tableau may stutter just to move on. Only a formula that is sensitive to stuttering needs those steps.
-        let brisk = lasso.without_stuttering();
-        if brisk != lasso && brisk.refutes(graph, problem) {
-            lasso = brisk;
+        // A tableau moves on only with a step, so it may have taken steps that the formula does not need.
+        for shorten in [Lasso::without_stuttering, Lasso::stopping_before_loop] {
+            let shorter = shorten(&lasso);
+            if shorter != lasso && shorter.refutes(graph, problem) {
+                lasso = shorter;
+            }
         }
         let witnessed = Ltl::new(&problem.properties[property], false).witnessed_by(&lasso.positions(graph));
         lasso.refuting_prefix = witnessed[0].filter(|&length| length <= lasso.nodes.len());
@@ -48,6 +50,11 @@ impl Lasso {
         let loop_start = nodes.len() - 1;
         nodes.extend(&cycle[1..]);
         Lasso { nodes, loop_start, ..*self }
+    }
+
+    fn stopping_before_loop(&self) -> Lasso {
+        let loop_start = self.loop_start.saturating_sub(1);
+        Lasso { nodes: self.nodes[..=loop_start].to_vec(), loop_start, ..*self }
     }
 
     /// Judges by the definitions alone. The lasso must be a path in the graph.

@@ -49,13 +49,17 @@ impl Condition {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, at: Position) -> bool {
+        // Apart, so that the literals are inlined.
+        fn some_part_is(value: bool, parts: &[Condition], at: Position) -> bool {
+            parts.iter().any(|part| part.holds(at) == value)
+        }
         match self {
             Condition::State(atom, value) => bit(at.state, *atom) == *value,
             Condition::Step(atom, value) => bit(at.step, *atom) == *value,
-            Condition::All(parts) => parts.iter().all(|part| part.holds(at)),
-            Condition::Any(parts) => parts.iter().any(|part| part.holds(at)),
+            Condition::All(parts) => parts.is_empty() || !some_part_is(false, parts, at),
+            Condition::Any(parts) => some_part_is(true, parts, at),
         }
     }
 

@@ -17,17 +17,18 @@ impl<const W: usize> Bits<W> {
         self.0[index / 64] |= 1 << (index % 64);
     }
 
-    #[inline]
-    pub fn without(self, other: Self) -> Self {
-        Bits(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    #[inline(always)]
+    pub fn without(mut self, other: Self) -> Self {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word &= !other);
+        self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn meets(self, other: Self) -> bool {
         (0..W).any(|word| self.0[word] & other.0[word] != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
         !self.meets(self)
     }
@@ -36,9 +37,10 @@ impl<const W: usize> Bits<W> {
 impl<const W: usize> BitOr for Bits<W> {
     type Output = Self;
 
-    #[inline]
-    fn bitor(self, other: Self) -> Self {
-        Bits(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    #[inline(always)]
+    fn bitor(mut self, other: Self) -> Self {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
+        self
     }
 }
 
@@ -52,19 +54,19 @@ impl<const W: usize> Marks<W> {
     pub const NONE: Self = Marks { requests: Bits::NONE, grants: Bits::NONE };
 
     /// A loop is fair when this is empty for the union of its marks.
-    #[inline]
+    #[inline(always)]
     pub fn owed(self) -> Bits<W> {
         self.requests.without(self.grants)
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, mark: Mark) {
         if mark.is_grant { self.grants.insert(mark.pair) } else { self.requests.insert(mark.pair) }
     }
 }
 
 impl<const W: usize> BitOrAssign for Marks<W> {
-    #[inline]
+    #[inline(always)]
     fn bitor_assign(&mut self, other: Self) {
         *self = Marks { requests: self.requests | other.requests, grants: self.grants | other.grants };
     }
@@ -87,7 +89,7 @@ pub(super) struct Marker<'a, const W: usize> {
     /// What every state has.
     pub everywhere: Marks<W>,
     /// For a byte of the state's predicates: the marks for each of its values.
-    by_byte: Vec<(usize, Vec<Marks<W>>)>,
+    by_byte: Vec<(usize, Box<[Marks<W>; 256]>)>,
     by_state: Vec<(Condition, Mark)>,
     by_label: Vec<Marks<W>>,
     by_both: Vec<(Condition, Mark)>,
@@ -120,7 +122,9 @@ impl<'a, const W: usize> Marker<'a, W> {
                 (_, false, false) if part.holds_in(&[]) => self.everywhere.insert(mark),
                 (&Condition::State(atom, value), ..) if W <= WIDEST_TABULATED => {
                     let table = self.table(atom as usize / 8).iter_mut().enumerate();
-                    table.filter(|(byte, _)| (byte >> (atom % 8) & 1 == 1) == value).for_each(|(_, to)| to.insert(mark));
+                    table
+                        .filter(|(byte, _)| (byte >> (atom % 8) & 1 == 1) == value)
+                        .for_each(|(_, to)| to.insert(mark));
                 }
                 (_, _, false) => self.by_state.push((part.clone(), mark)),
                 (_, false, true) => {
@@ -137,14 +141,14 @@ impl<'a, const W: usize> Marker<'a, W> {
 
     fn table(&mut self, byte: usize) -> &mut [Marks<W>] {
         let index = self.by_byte.iter().position(|(known, _)| *known == byte).unwrap_or_else(|| {
-            self.by_byte.push((byte, vec![Marks::NONE; 256]));
+            self.by_byte.push((byte, Box::new([Marks::NONE; 256])));
             self.by_byte.len() - 1
         });
-        &mut self.by_byte[index].1
+        &mut *self.by_byte[index].1
     }
 
     /// The marks of a position that do not depend on its step.
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, state: &[u64]) -> Marks<W> {
         let mut marks = self.everywhere;
         for (byte, table) in &self.by_byte {
@@ -159,7 +163,7 @@ impl<'a, const W: usize> Marker<'a, W> {
     }
 
     /// The other marks of a position.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, state: &[u64], label: Label) -> Marks<W> {
         let mut marks = self.by_label[label as usize];
         for (condition, mark) in &self.by_both {

@@ -8,6 +8,7 @@ use super::semantics::Position;
 use super::tableau::Tableau;
 use super::{Halt, Poll};
 use crate::explicit::space::Atoms;
+use hashbrown::HashMap;
 
 const NONE: Node = Node::MAX;
 
@@ -36,6 +37,7 @@ impl Nodes {
         self.members[number as usize].node
     }
 
+    #[inline]
     fn number(&mut self, node: Node, state: u32) -> Result<Node, Halt> {
         let mut number = self.latest[node as usize];
         while number != NONE {
@@ -72,19 +74,28 @@ impl Product {
         for &node in base.initial() {
             graph.add_initial(nodes.number(node, Tableau::START)?);
         }
-        let (mut number, mut edges) = (0, Vec::new());
+        let (mut number, mut edges, mut labels) = (0, Vec::new(), HashMap::new());
+        let reads_steps = tableau.reads_steps();
         while let Some(&Member { node, state, .. }) = nodes.members.get(number as usize) {
             poll.tick()?;
             if let Some(record) = base.record(node) {
+                let mut reading = None;
                 for (target, label) in record.edges().chain([(node, record.stutter)]) {
                     let step = base.step(label);
-                    for transition in tableau.read(state, Position { state: record.state, step }, &mut poll)? {
-                        bits.fill(0);
-                        bits[..step.len()].copy_from_slice(step);
-                        for atom in transition.postponed.iter().map(|&index| postpones(index as usize)) {
-                            bits[atom / 64] |= 1 << (atom % 64);
-                        }
-                        edges.push((nodes.number(target, transition.target)?, graph.label(&bits)));
+                    let read = match reading {
+                        Some(read) if !reads_steps => read,
+                        _ => *reading.insert(tableau.read(state, Position { state: record.state, step }, &mut poll)?),
+                    };
+                    for (index, transition) in tableau.transitions(read).iter().enumerate() {
+                        let label = *labels.entry((read, index, label)).or_insert_with(|| {
+                            bits.fill(0);
+                            bits[..step.len()].copy_from_slice(step);
+                            for atom in transition.postponed.iter().map(|&index| postpones(index as usize)) {
+                                bits[atom / 64] |= 1 << (atom % 64);
+                            }
+                            graph.label(&bits)
+                        });
+                        edges.push((nodes.number(target, transition.target)?, label));
                     }
                 }
                 graph.insert(number, record.state, no_stutter, &edges);

@@ -4,6 +4,7 @@
 //! since the position is known, most choices vanish at once. A run is accepting if it postpones no `<>` for ever
 //! (Couvreur's translation, with acceptance on transitions).
 
+use super::graph::Dictionary;
 use super::ltl::{Condition, Ltl};
 use super::semantics::{Position, bit};
 use super::{Halt, Poll};
@@ -89,8 +90,10 @@ pub(super) struct Tableau {
     /// The terms that are `<>`, sorted.
     eventualities: Vec<u32>,
     states: Numbering<Vec<u32>>,
-    /// By a state, followed by the values of the conditions.
-    transitions: HashMap<Vec<u64>, Vec<Transition>>,
+    /// A state, followed by the values of the conditions.
+    keys: Dictionary,
+    /// For each key.
+    transitions: Vec<Vec<Transition>>,
     key: Vec<u64>,
 }
 
@@ -103,13 +106,16 @@ impl Tableau {
             terms: Numbering::new(),
             eventualities: Vec::new(),
             states: Numbering::new(),
-            transitions: HashMap::new(),
+            keys: Dictionary::new(0),
+            transitions: Vec::new(),
             key: Vec::new(),
         };
         let whole = tableau.term(formula);
+        tableau.keys = Dictionary::new(1 + tableau.conditions.items.len().div_ceil(64));
         tableau.states.number(&vec![whole]);
         let terms = (0..).zip(&tableau.terms.items);
-        tableau.eventualities = terms.filter(|(_, term)| matches!(term, Term::Eventually(_))).map(|(id, _)| id).collect();
+        tableau.eventualities =
+            terms.filter(|(_, term)| matches!(term, Term::Eventually(_))).map(|(id, _)| id).collect();
         tableau
     }
 
@@ -128,22 +134,32 @@ impl Tableau {
         self.eventualities.len()
     }
 
-    pub fn read(&mut self, state: u32, at: Position, poll: &mut Poll) -> Result<&[Transition], Halt> {
+    pub fn reads_steps(&self) -> bool {
+        self.conditions.items.iter().any(Condition::reads_step)
+    }
+
+    /// Names the transitions from `state` at a position.
+    pub fn read(&mut self, state: u32, at: Position, poll: &mut Poll) -> Result<usize, Halt> {
         self.key.clear();
         self.key.push(state.into());
         for chunk in self.conditions.items.chunks(64) {
             self.key.push(chunk.iter().rev().fold(0, |word, condition| word << 1 | u64::from(condition.holds(at))));
         }
-        if !self.transitions.contains_key(&self.key) {
+        let key = self.keys.intern(&self.key) as usize;
+        if key == self.transitions.len() {
             let choices = self.meet_all(&self.states.items[state as usize], poll)?;
             let index = |term| self.eventualities.binary_search(term).expect("only `<>` is postponed") as u32;
             let transitions = choices.iter().map(|choice| Transition {
                 target: self.states.number(&choice.next),
                 postponed: choice.postponed.iter().map(index).collect(),
             });
-            self.transitions.insert(self.key.clone(), transitions.collect());
+            self.transitions.push(transitions.collect());
         }
-        Ok(&self.transitions[&self.key])
+        Ok(key)
+    }
+
+    pub fn transitions(&self, reading: usize) -> &[Transition] {
+        &self.transitions[reading]
     }
 
     fn meet_all(&self, terms: &[u32], poll: &mut Poll) -> Result<Vec<Choice>, Halt> {

@@ -32,7 +32,8 @@ impl Plain {
         }
         for _ in 0..edges {
             let from = rng.random_range(0..nodes);
-            let near = if rng.random_bool(forward) { from..nodes.min(from + 6) } else { from.saturating_sub(5)..from + 1 };
+            let near =
+                if rng.random_bool(forward) { from..nodes.min(from + 6) } else { from.saturating_sub(5)..from + 1 };
             steps.insert((from, rng.random_range(near)), rng.next_u64());
         }
         let stutter_mask = if rng.random_bool(0.7) { 0 } else { u64::MAX };
@@ -59,7 +60,12 @@ impl Plain {
         for (node, &state) in (0..).zip(&self.states[..expanded]) {
             let (successors, labels): (Vec<_>, Vec<_>) = self.from(node).map(|(to, label)| (to, [label; 2])).unzip();
             let stutter = self.steps[&(node, node)];
-            segments[node as usize % 2].push(node, &[state, state, stutter, stutter], &successors, labels.as_flattened());
+            segments[node as usize % 2].push(
+                node,
+                &[state, state, stutter, stutter],
+                &successors,
+                labels.as_flattened(),
+            );
         }
         segments.iter_mut().for_each(|segment| graph.append(segment));
         graph
@@ -144,7 +150,9 @@ impl Guesses {
         let mut product = DiGraphMap::<_, ()>::new();
         product.add_node(root);
         // Built backwards, as the guess at a position follows from the next one.
-        for (&(from, to), later) in plain.steps.keys().flat_map(|it| (0..1 << self.operands.len()).map(move |g| (it, g))) {
+        for (&(from, to), later) in
+            plain.steps.keys().flat_map(|it| (0..1 << self.operands.len()).map(move |g| (it, g)))
+        {
             let guess = (0..self.operands.len()).fold(later, |guess, i| guess | fulfilled((from, to, guess)) & 1 << i);
             for (next, _) in plain.from(to) {
                 product.add_edge((from, to, guess), (to, next, later), ());
@@ -169,7 +177,10 @@ fn compare(plain: &Plain, problem: &Problem, workers: usize, expected: Option<us
     match Checker::new(problem).check(&graph, workers, &|| false) {
         Finding::Violated(lasso) => {
             assert_eq!(Some(lasso.property), expected, "{problem:?} {plain:?}");
-            assert!(lasso.nodes[0] < plain.initial && lasso.refutes(&graph, problem), "{lasso:?} {problem:?} {plain:?}");
+            assert!(
+                lasso.nodes[0] < plain.initial && lasso.refutes(&graph, problem),
+                "{lasso:?} {problem:?} {plain:?}"
+            );
         }
         finding => assert_eq!((finding, expected), (Finding::Holds, None), "{problem:?} {plain:?}"),
     }
@@ -189,9 +200,14 @@ fn any_formula_agrees_with_the_textbook_tableau() {
         }
         let nodes = rng.random_range(1..5);
         let plain = Plain::random(&mut rng, nodes, nodes, 0.3);
-        let (is_violated, is_vacuous) = (violation.is_satisfiable(&plain), !Guesses::new(&assumed).is_satisfiable(&plain));
+        let (is_violated, is_vacuous) =
+            (violation.is_satisfiable(&plain), !Guesses::new(&assumed).is_satisfiable(&plain));
         compare(&plain, &problem, 1, is_violated.then_some(0));
-        assert_eq!(Checker::new(&problem).is_vacuous(&plain.graph(), &|| false), Some(is_vacuous), "{problem:?} {plain:?}");
+        assert_eq!(
+            Checker::new(&problem).is_vacuous(&plain.graph(), &|| false),
+            Some(is_vacuous),
+            "{problem:?} {plain:?}"
+        );
         outcomes[usize::from(is_violated) + 2 * usize::from(is_vacuous)] += 1;
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
@@ -223,7 +239,8 @@ fn on_fair_loops(plain: &Plain, fairness: &[Formula], within: &[Node]) -> Vec<No
 
 fn violates_leads_to(plain: &Plain, fairness: &[Formula], trigger: u32, goal: u32) -> bool {
     let holds = |node: Node, atom| has(plain.states[node as usize], atom);
-    let mut waiting: Vec<_> = (0..plain.states.len() as Node).filter(|&it| holds(it, trigger) && !holds(it, goal)).collect();
+    let mut waiting: Vec<_> =
+        (0..plain.states.len() as Node).filter(|&it| holds(it, trigger) && !holds(it, goal)).collect();
     let mut seen: hashbrown::HashSet<_> = waiting.iter().copied().collect();
     let mut index = 0;
     while let Some(&node) = waiting.get(index) {

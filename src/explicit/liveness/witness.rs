@@ -110,7 +110,8 @@ impl<'a, const W: usize> Stems<'a, W> {
                 poll.tick()?;
                 let Some(record) = marker.graph.record(node) else { continue };
                 if !marker.state(record.state).requests.meets(avoided) {
-                    let allowed = record.edges().filter(|edge| !marker.step(record.state, edge.1).requests.meets(avoided));
+                    let allowed =
+                        record.edges().filter(|edge| !marker.step(record.state, edge.1).requests.meets(avoided));
                     allowed.for_each(|(target, _)| tree.reach(target, node));
                 }
             }
@@ -154,7 +155,8 @@ impl<'a, const W: usize> Tour<'a, W> {
             let owed = self.marks.owed();
             if !owed.is_empty() {
                 let grants = |marks: Marks<W>| marks.grants.meets(owed);
-                here = self.walk(here, |to, marks| grants(marks) || grants(marker.state(expanded(marker, to).state)))?;
+                here =
+                    self.walk(here, |to, marks| grants(marks) || grants(marker.state(expanded(marker, to).state)))?;
             } else if here != home || self.nodes.is_empty() {
                 here = self.walk(here, |to, _| to == home)?;
             } else {
