@@ -1,7 +1,7 @@
 //! The explicit engine: it visits every reachable state.
 
 pub mod liveness;
-pub mod search;
 mod prefetch;
+pub mod search;
 pub mod space;
 pub mod store;
