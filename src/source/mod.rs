@@ -1,7 +1,9 @@
 //! Source files, positions in them, and diagnostics. Knows no language and no terminal.
 
+mod decode;
 mod origin;
 
+pub use decode::{decode, read};
 pub use origin::Origin;
 
 use std::path::PathBuf;

@@ -1,9 +1,25 @@
 //! The TLA+ front end: modules and a configuration in, an [`ir::Model`](Model) out.
 
+mod config;
+mod configure;
+mod levels;
+mod loader;
+mod lower;
+mod modules;
+mod names;
+mod order;
+mod resolve;
+mod syntax;
+mod tree;
+
 use crate::engine::Verdict;
 use crate::ir::{Expr, Model};
 use crate::source::{Diagnostic, Sources};
+use configure::Configurer;
+use loader::Loader;
 use std::path::PathBuf;
+
+pub use syntax::MAX_DEPTH;
 
 /// Which model to load. What is named here is added to the configuration, or replaces its counterpart there.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +44,8 @@ pub struct Request {
     pub no_deadlock: bool,
     /// Texts that stand in for the files at these paths.
     pub overlay: Vec<(PathBuf, String)>,
+    /// No file is read: there is only the overlay.
+    pub sealed: bool,
 }
 
 impl Request {
@@ -40,7 +58,7 @@ impl Request {
         };
         let mut overlay = vec![("Test.tla".into(), module)];
         overlay.extend((!config.is_empty()).then(|| ("Test.cfg".into(), config.to_owned())));
-        Request { path: "Test.tla".into(), overlay, ..Request::default() }
+        Request { path: "Test.tla".into(), overlay, sealed: true, ..Request::default() }
     }
 }
 
@@ -66,27 +84,62 @@ pub struct Failure {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-fn unfinished<T>() -> Result<T, Failure> {
-    let diagnostics = vec![Diagnostic::error(None, "the TLA+ front end is not built yet")];
-    Err(Failure { verdict: Verdict::ParseError, sources: Sources::default(), diagnostics })
+/// Room for trees of [`MAX_DEPTH`] in an unoptimised build. Only the part that is used takes memory.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Runs a job on a stack of its own. The job fails with a verdict, having left the reasons with the loader.
+fn run<T: Send>(
+    request: &Request,
+    job: impl FnOnce(&mut Loader) -> Result<T, Verdict> + Send,
+) -> Result<(T, Parsed), Failure> {
+    let work = || {
+        let mut loader = Loader::new(request);
+        let result = job(&mut loader);
+        let Loader { sources, diagnostics, .. } = loader;
+        match result {
+            Ok(value) => Ok((value, Parsed { sources, warnings: diagnostics })),
+            Err(verdict) => Err(Failure { verdict, sources, diagnostics }),
+        }
+    };
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => {
+            let diagnostics = vec![Diagnostic::error(None, format!("cannot start a thread: {error}"))];
+            Err(Failure { verdict: Verdict::SystemError, sources: Sources::default(), diagnostics })
+        }
+    })
 }
 
-pub fn load(_request: &Request) -> Result<Loaded, Failure> {
-    unfinished()
+fn configure<'a, 'r>(loader: &'a mut Loader<'r>) -> Result<Configurer<'a, 'r>, Verdict> {
+    let root = loader.load_root().ok_or(Verdict::ParseError)?;
+    Configurer::new(loader, root).ok_or(Verdict::ConfigError)
+}
+
+impl Parsed {
+    fn with(self, model: Model) -> Loaded {
+        Loaded { model: Model { sources: self.sources, ..model }, warnings: self.warnings }
+    }
+}
+
+pub fn load(request: &Request) -> Result<Loaded, Failure> {
+    let (model, parsed) = run(request, |loader| configure(loader)?.model().ok_or(Verdict::ConfigError))?;
+    Ok(parsed.with(model))
 }
 
 /// Checks syntax, names and levels. No configuration is read.
-pub fn parse(_request: &Request) -> Result<Parsed, Failure> {
-    unfinished()
+pub fn parse(request: &Request) -> Result<Parsed, Failure> {
+    Ok(run(request, |loader| loader.load_root().ok_or(Verdict::ParseError))?.1)
 }
 
 /// Checks the syntax of the root module's file alone.
-pub fn parse_syntax(_request: &Request) -> Result<Parsed, Failure> {
-    unfinished()
+pub fn parse_syntax(request: &Request) -> Result<Parsed, Failure> {
+    Ok(run(request, |loader| loader.parse_root().map(drop).ok_or(Verdict::ParseError))?.1)
 }
 
 /// An expression in the scope of the requested module, or else of the standard modules. The model has no behaviour
 /// and nothing to check, and only the constants that the expression uses need values.
-pub fn load_expression(_text: &str, _request: Option<&Request>) -> Result<(Loaded, Expr), Failure> {
-    unfinished()
+pub fn load_expression(text: &str, request: Option<&Request>) -> Result<(Loaded, Expr), Failure> {
+    let empty = Request::from_text("---- MODULE Test ---- ====", "");
+    let ((model, expr), parsed) = run(request.unwrap_or(&empty), |loader| configure(loader)?.expression(text))?;
+    Ok((parsed.with(model), expr))
 }

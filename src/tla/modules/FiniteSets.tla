@@ -1,0 +1,4 @@
+---- MODULE FiniteSets ----
+IsFiniteSet(S) == NATIVE
+Cardinality(S) == NATIVE
+====
