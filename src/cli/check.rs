@@ -11,6 +11,7 @@ use crate::report::{json, without_search};
 use crate::source::Diagnostic;
 use crate::tla::{self, Loaded, Request};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -51,6 +52,12 @@ pub struct Check {
     /// Where spill files and checkpoints go [default: a private folder]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
+    /// The time between checkpoints; 0 turns them off [default: a few minutes]
+    #[arg(long, value_name = "SECONDS", value_parser = options::seconds)]
+    checkpoint_every: Option<Duration>,
+    /// Continue from the checkpoint of an earlier run
+    #[arg(long)]
+    resume: bool,
 
     /// How to check
     #[arg(long, value_parser = ["explicit"], default_value = "explicit", help_heading = "Engine")]
@@ -88,6 +95,8 @@ impl Check {
             length: self.length,
             memory: self.memory,
             state_dir: self.state_dir,
+            checkpoint_every: self.checkpoint_every,
+            resume: self.resume,
             ..self.allowance.limits()
         };
         let request = Request {

@@ -2,6 +2,7 @@
 
 use super::process::{self, keep};
 use super::tlc::{self, WRONG_CALL, with_suffix};
+use super::translate::{Translated, translate_file};
 use crate::report::stream::Stream;
 use crate::report::tlc::{Console, OTHER_FAILURE, sany};
 use crate::source::Sources;
@@ -66,13 +67,20 @@ pub fn main(arguments: Vec<OsString>) -> ! {
         let limit = launch.stop_after.into_iter().flat_map(|seconds| ["--time-limit".into(), seconds.into()]);
         tlc::main(libs.chain(limit).chain(launch.arguments).collect())
     }
-    let command = move || match launch.class.as_deref() {
-        _ if launch.version => {
-            Stream::Err.verbatim(VERSION);
-            0
+    let command = move || {
+        let each = |tool, known, run: &dyn Fn(PathBuf) -> u8| match modules(tool, &launch.arguments, known) {
+            Ok(modules) => modules.into_iter().map(run).fold(0, u8::max),
+            Err(message) => complain(&message),
+        };
+        match launch.class.as_deref() {
+            _ if launch.version => {
+                Stream::Err.verbatim(VERSION);
+                0
+            }
+            Some(tool @ "tla2sany.SANY") => each(tool, "-error-codes", &|path| analyse(path, &launch.folders)),
+            Some(tool @ "pcal.trans") => each(tool, "-nocfg", &translate),
+            class => pass_on(&arguments, class.unwrap_or("that")),
         }
-        Some("tla2sany.SANY") => analyse(&launch),
-        _ => pass_on(&arguments, launch.class.as_deref().unwrap_or("that")),
     };
     process::run(command, OTHER_FAILURE, |outcome| {
         Console::new(Default::default()).diagnostics(&outcome.diagnostics, &Sources::default())
@@ -84,23 +92,36 @@ fn complain(message: &str) -> u8 {
     WRONG_CALL
 }
 
-fn analyse(launch: &Launch) -> u8 {
-    // Errors always give a failing code here.
-    let modules: Vec<_> = launch.arguments.iter().filter(|&word| word != "-error-codes").collect();
-    if let Some(flag) = modules.iter().find(|word| word.to_string_lossy().starts_with('-')) {
-        return complain(&format!("kripke does not support SANY's option {}", flag.display()));
-    }
-    let check = |module: &&OsString| {
-        let request =
-            Request { path: with_suffix(module.into(), "tla"), libs: launch.folders.clone(), ..Request::default() };
-        let (sources, diagnostics, code) = match keep(tla::parse(&request)) {
-            Ok(parsed) => (&parsed.sources, &parsed.warnings, 0),
-            Err(failure) => (&failure.sources, &failure.diagnostics, OTHER_FAILURE),
-        };
-        Stream::Out.verbatim(&sany::modules(&request.path, sources, diagnostics));
-        code
+/// The modules among a tool's arguments. Its only known option changes nothing for us.
+fn modules(tool: &str, arguments: &[OsString], known: &str) -> Result<Vec<PathBuf>, String> {
+    let module = |word: &OsString| match word.to_string_lossy().starts_with('-') {
+        true => Err(format!("kripke does not support the option {} of {tool}", word.display())),
+        false => Ok(with_suffix(word.into(), "tla")),
     };
-    modules.iter().map(check).max().unwrap_or_else(|| complain("SANY needs a module"))
+    let modules = arguments.iter().filter(|&word| word != known).map(module).collect::<Result<Vec<_>, _>>()?;
+    if modules.is_empty() { Err(format!("{tool} needs a module")) } else { Ok(modules) }
+}
+
+fn analyse(path: PathBuf, libs: &[PathBuf]) -> u8 {
+    let request = Request { path, libs: libs.to_vec(), ..Request::default() };
+    let (sources, diagnostics, code) = match keep(tla::parse(&request)) {
+        Ok(parsed) => (&parsed.sources, &parsed.warnings, 0),
+        Err(failure) => (&failure.sources, &failure.diagnostics, OTHER_FAILURE),
+    };
+    Stream::Out.verbatim(&sany::modules(&request.path, sources, diagnostics));
+    code
+}
+
+fn translate(path: PathBuf) -> u8 {
+    // Editors translate every module, and take this very wording for no error.
+    const NO_ALGORITHM: &str = "Unrecoverable error:\n -- Beginning of algorithm string --algorithm not found.\n";
+    let (text, code) = match translate_file(&path, &path) {
+        Ok(Translated::Written | Translated::UpToDate) => ("Translation completed.\n".into(), 0),
+        Ok(Translated::NoAlgorithm) => (NO_ALGORITHM.into(), OTHER_FAILURE),
+        Err(failure) => (sany::translation(&failure.sources, &failure.diagnostics), OTHER_FAILURE),
+    };
+    Stream::Out.verbatim(&text);
+    code
 }
 
 /// Runs the first other `java` on the search path.

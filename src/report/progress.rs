@@ -41,6 +41,12 @@ impl Progress {
     pub fn new(prints: Stream) -> Self {
         Progress { prints, bar: OnceLock::new(), log: Schedule::default(), activity: Mutex::new("searching") }
     }
+
+    /// Writes above the live line.
+    fn line(&self, stream: Stream, text: &str) {
+        let write = || stream.verbatim(&(printable(text) + "\n"));
+        self.bar.get().map_or_else(write, |bar| bar.suspend(write));
+    }
 }
 
 impl Drop for Progress {
@@ -81,8 +87,11 @@ impl Observer for Progress {
         self.progress(statistics);
     }
 
+    fn notice(&self, message: &str) {
+        self.line(Stream::Err, &format!("note: {message}"));
+    }
+
     fn print(&self, line: &str) {
-        let write = || self.prints.verbatim(&(printable(line) + "\n"));
-        self.bar.get().map_or_else(write, |bar| bar.suspend(write));
+        self.line(self.prints, line);
     }
 }

@@ -134,6 +134,8 @@ impl Flags {
             "-loadtrace" => self.replay = Some((operands.parsed(loadable_format)?, operands.path()?)),
 
             "-metadir" => self.metadir = Some(operands.path()?),
+            "-checkpoint" => limits.checkpoint_every = Some(operands.minutes()?),
+            "-recover" => (limits.state_dir, limits.resume) = (Some(operands.path()?), true),
 
             "--lib" => request.libs.push(operands.path()?),
             "--memory" => limits.memory = Some(operands.parsed(options::size)?),
@@ -153,7 +155,7 @@ impl Flags {
                 }
                 self.warnings.push("kripke writes no trace exploration spec; -dumpTrace saves a counterexample".into());
             }
-            "-simulate" | "-generate" | "-dfid" | "-checkpoint" | "-recover" | "-debugger" | "-messagesaserrors" => {
+            "-simulate" | "-generate" | "-dfid" | "-debugger" | "-messagesaserrors" => {
                 return Err(format!("kripke does not support {flag}"));
             }
             _ => return Err(format!("unrecognized option: {flag}")),

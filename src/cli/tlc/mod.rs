@@ -158,6 +158,10 @@ impl Observer for Listener<'_> {
         self.console.phase(phase, statistics);
     }
 
+    fn notice(&self, message: &str) {
+        self.console.notice(message);
+    }
+
     fn print(&self, line: &str) {
         self.console.print(line);
     }

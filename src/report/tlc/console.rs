@@ -221,6 +221,10 @@ impl Observer for Console {
         self.say(code, Class::Plain, &text);
     }
 
+    fn notice(&self, message: &str) {
+        self.say(GENERAL, Class::Plain, message);
+    }
+
     fn print(&self, line: &str) {
         let Some(file) = &self.user_file else { return self.line(line) };
         if let Err(error) = file.lock().write_all(format!("{line}\n").as_bytes()) {
