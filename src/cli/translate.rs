@@ -5,7 +5,7 @@ use crate::engine::Verdict;
 use crate::pluscal::{self, Edit};
 use crate::report::stream::Stream;
 use crate::report::without_search;
-use crate::source::{Diagnostic, Sources};
+use crate::source::{self, Diagnostic, Sources};
 use crate::tla::Failure;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -55,10 +55,10 @@ fn failure(verdict: Verdict, message: String) -> Failure {
 
 /// Writes the module at `input`, with a fresh translation in it, to `target`. Prints nothing.
 pub fn translate_file(input: &Path, target: &Path) -> Result<Translated, Failure> {
-    let bytes = fs::read(input)
+    let bytes = source::read_bytes(input)
         .map_err(|error| failure(Verdict::ParseError, format!("cannot read {}: {error}", input.display())))?;
     let mut sources = Sources::default();
-    let file = sources.add(input.to_owned(), String::from_utf8_lossy(&bytes).into_owned(), false);
+    let file = sources.add(input.to_owned(), source::decode(&bytes), false);
     let text = &sources.file(file).text;
     let translated = match pluscal::translate(file, text) {
         Ok(Some(edit)) => apply(&edit, text, &bytes),
@@ -73,13 +73,28 @@ pub fn translate_file(input: &Path, target: &Path) -> Result<Translated, Failure
     Ok(Translated::Written)
 }
 
-/// Makes an edit of `text` in the bytes that it was decoded from, so that other lines keep their encoding.
+/// Makes an edit of `text` in the bytes that it was decoded from. Other lines are left exactly as they were, and the
+/// new ones take the encoding of the file and the ending of the line before them.
 fn apply(edit: &Edit, text: &str, bytes: &[u8]) -> Vec<u8> {
-    let in_bytes = |offset: usize| -> usize {
-        let lines = text[..offset].matches('\n').count();
-        bytes.split_inclusive(|&byte| byte == b'\n').take(lines).map(<[u8]>::len).sum()
+    let encode = |text: &str| -> Vec<u8> {
+        match bytes {
+            [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into(),
+        }
     };
-    [&bytes[..in_bytes(edit.range.start)], edit.text.as_bytes(), &bytes[in_bytes(edit.range.end)..]].concat()
+    let endings = ["\r\n", "\n", "\r"].map(|ending| (ending, encode(ending)));
+    let unit = encode(" ").len();
+    // Where each line starts, and how the one before it ends.
+    let (mut lines, mut at) = (vec![(0, "\n")], 0);
+    while at < bytes.len() {
+        let found = endings.iter().find(|(_, encoded)| bytes[at..].starts_with(encoded));
+        at += found.map_or(unit, |(_, encoded)| encoded.len());
+        lines.extend(found.map(|&(ending, _)| (at, ending)));
+    }
+    let line_at = |offset: usize| lines[text[..offset].matches('\n').count()];
+    let ((start, ending), (end, _)) = (line_at(edit.range.start), line_at(edit.range.end));
+    [&bytes[..start], &encode(&edit.text.replace('\n', ending)), &bytes[end..]].concat()
 }
 
 /// Replaces a file's contents all at once. It keeps its permissions and owner, and a symbolic link to it stays one.

@@ -32,6 +32,9 @@ const RESERVED: [&str; 23] = [
     "with",
 ];
 
+/// Names are copied into every step that mentions them.
+pub const MAX_NAME_LENGTH: usize = 255;
+
 pub struct Cursor<'t, 'a> {
     /// Ends with a token of kind [`Kind::End`].
     tokens: &'t [Token<'a>],
@@ -90,6 +93,10 @@ impl<'t, 'a> Cursor<'t, 'a> {
     }
 
     pub fn name(&mut self, wanted: &str) -> Result<Token<'a>> {
+        let Token { kind, text, span, .. } = self.peek();
+        if kind == Kind::Word && text.len() > MAX_NAME_LENGTH {
+            return Err(Diagnostic::error(span, format!("this name is longer than {MAX_NAME_LENGTH} characters")));
+        }
         if self.at_name() { Ok(self.take()) } else { Err(self.expected(wanted)) }
     }
 

@@ -35,7 +35,7 @@ use xxhash_rust::xxh3::Xxh3;
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Macros can make a translation exponentially larger than its algorithm.
-const MAX_TOKENS: usize = 2_000_000;
+const MAX_TOKENS: usize = 1_000_000;
 const MAX_BYTES: usize = 16 << 20;
 
 /// Counts the tokens made so far.
@@ -59,7 +59,7 @@ impl Budget {
 
 fn too_large(span: Span) -> Diagnostic {
     let limits = format!("{} million tokens or {} MiB", MAX_TOKENS / 1_000_000, MAX_BYTES >> 20);
-    Diagnostic::error(span, format!("the translation would be larger than {limits}"))
+    Diagnostic::error(span, format!("the algorithm or its translation is larger than {limits}"))
 }
 
 fn too_deep(span: Span) -> Diagnostic {
@@ -92,6 +92,9 @@ fn translation(file: FileId, text: &str, start: usize, hidden_lines: u32) -> Res
     let mut tokens = token::tokenize(file, text, start);
     tokens.iter_mut().for_each(|token| token.line -= hidden_lines);
     let heading = tokens[0].span;
+    if tokens.len() > MAX_TOKENS {
+        return Err(too_large(heading));
+    }
     let (mut algorithm, tokens) = parser::parse(&tokens)?;
     let budget = Budget::default();
     macros::expand(&mut algorithm, &budget)?;

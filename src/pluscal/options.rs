@@ -1,6 +1,7 @@
 //! The `PlusCal options (…)` statement, which may stand anywhere in the file.
 
 use super::Result;
+use super::cursor::MAX_NAME_LENGTH;
 use super::syntax::Fairness;
 use super::token::is_word_character;
 use crate::source::{Diagnostic, FileId, Span};
@@ -71,8 +72,11 @@ impl<'a> Options<'a> {
                 "label" => options.add_labels = true,
                 "noDoneDisjunct" => options.done_disjunct = false,
                 "labelRoot" => {
-                    let is_name =
-                        |root: &&str| root.starts_with(char::is_alphabetic) && root.chars().all(is_word_character);
+                    let is_name = |root: &&str| {
+                        root.len() <= MAX_NAME_LENGTH
+                            && root.starts_with(char::is_alphabetic)
+                            && root.chars().all(is_word_character)
+                    };
                     options.label_root = words.next().filter(is_name).ok_or_else(|| needs("a name"))?;
                 }
                 "version" => {

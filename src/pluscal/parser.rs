@@ -234,7 +234,7 @@ impl<'a> Parser<'_, 'a> {
         if !self.input.at_name() || self.input.ahead(1).text != ":" {
             return Ok(None);
         }
-        let Token { text, span, .. } = self.input.take();
+        let Token { text, span, .. } = self.input.name("a label")?;
         if matches!(text, "Done" | "Error") {
             return Err(Diagnostic::error(span, format!("`{text}` is reserved, and cannot be a label")));
         }

@@ -16,7 +16,6 @@ const RUN_TRANSLATE: &str = "run `kripke translate` on this file";
 #[derive(Debug)]
 pub struct Edit {
     pub range: Range<usize>,
-    /// With the module's own line endings.
     pub text: String,
 }
 
@@ -34,10 +33,10 @@ struct Slot {
     after: &'static str,
 }
 
-/// Removes from a marker line the checksums of the translation that we replace.
-fn without_checksums(line: &str) -> String {
-    let checksums = line.find("(chksum(").and_then(|start| Some(start..start + line[start..].find("\")")? + 2));
-    checksums.map_or_else(|| line.to_owned(), |range| line[..range.start].trim_end().to_owned() + &line[range.end..])
+/// If a marker line has checksums of the translation that we replace: the rest of it.
+fn without_checksums(line: &str) -> Option<String> {
+    let (before, checksums) = line.split_once("(chksum(")?;
+    Some(before.trim_end().to_owned() + checksums.split_once("\")")?.1)
 }
 
 impl<'a> Host<'a> {
@@ -78,8 +77,10 @@ impl<'a> Host<'a> {
             let Some(end) = end else {
                 return Err(Diagnostic::error(self.span(begin.clone()), "no line `\\* END TRANSLATION` follows this"));
             };
-            let before = without_checksums(self.text[begin.clone()].trim_end_matches(['\r', '\n'])) + "\n";
-            return Ok(Slot { range: begin.start..end.start, before, after: "" });
+            return Ok(match without_checksums(&self.text[begin.clone()]) {
+                Some(before) => Slot { range: begin.start..end.start, before, after: "" },
+                None => Slot { range: begin.end..end.start, before: String::new(), after: "" },
+            });
         }
         let no_place = |cause: &str| {
             let advice = "or show the place with the lines `\\* BEGIN TRANSLATION` and `\\* END TRANSLATION`";
@@ -144,9 +145,7 @@ pub fn translate(file: FileId, text: &str) -> Result<Option<Edit>> {
     let Some(start) = host.algorithm(false) else { return Ok(None) };
     let Translation { body, digest, heading } = host.translation(start)?;
     let Slot { range, before, after } = host.slot(start, heading)?;
-    let lines = format!("{before}{STAMP}{digest:016x}\n{}{after}", body.text);
-    let neighbours = &text[..module::line_end(text, range.start.saturating_sub(usize::from(range.is_empty())))];
-    Ok(Some(Edit { range, text: if neighbours.ends_with("\r\n") { lines.replace('\n', "\r\n") } else { lines } }))
+    Ok(Some(Edit { range, text: format!("{before}{STAMP}{digest:016x}\n{}{after}", body.text) }))
 }
 
 /// A module that is ready to be parsed as TLA+.

@@ -151,6 +151,7 @@ fn limits_are_enforced() {
     let nested = |depth| format!("{{ {{ {} skip }} }}", "if (TRUE) ".repeat(depth));
     assert_holds(&nested(syntax::MAX_NESTING - 1), &["Lbl_1"]);
     assert_refused(&nested(100_000), "if", "levels deep");
+    assert_refused(&format!("{{ {{ {}: skip }} }}", "a".repeat(256)), "aa", "longer than");
     let doubling: String = (1..40).map(|n| format!("macro m{n}(a) {{ m{}(a + a) }}", n - 1)).collect();
     assert_refused(&format!("{{ macro m0(a) {{ print a }} {doubling} {{ m39(1) }} }}"), "m", "larger than");
 }
@@ -162,12 +163,6 @@ fn translating_twice_changes_nothing() {
         let once = translated(&text);
         assert_eq!(translated(&once), once);
     }
-}
-
-#[test]
-fn line_endings_are_the_modules_own() {
-    let text = module(COUNTER);
-    assert_eq!(translated(&text.replace('\n', "\r\n")), translated(&text).replace('\n', "\r\n"));
 }
 
 #[test]
@@ -210,7 +205,7 @@ fn a_module_with_its_own_behaviour_is_left_alone() {
 #[test]
 fn our_translation_goes_stale_with_its_algorithm() {
     let text = translated(&module(COUNTER));
-    let remarked = text.replacen("{ a:", "\\* A remark.\n{ a:", 1).replace('\n', "\r\n");
+    let remarked = text.replacen("{ a:", "\\* A remark.\n{ a:", 1);
     assert!(matches!(prepared(&remarked).1, Ok(Prepared { notice: None, .. })));
     for edited in [text.replacen("x + 1", "x + 2", 1), text.clone() + "PlusCal options (wf)"] {
         assert!(prepared(&edited).1.unwrap_err().message.contains("run `kripke translate`"));

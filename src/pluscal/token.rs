@@ -1,6 +1,7 @@
 //! Splits text into tokens. TLA+ expressions pass through the translator unparsed, with their spacing, so only the
 //! symbols that delimit something need to be told apart.
 
+use super::MAX_TOKENS;
 use crate::source::{FileId, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,7 +202,8 @@ impl Cursor<'_> {
     }
 }
 
-/// The tokens of `text` from `start` on. The last one is of kind [`Kind::End`].
+/// The tokens of `text` from `start` on. The last one is of kind [`Kind::End`], and comes early if there are more
+/// than [`MAX_TOKENS`].
 pub fn tokenize(file: FileId, text: &str, start: usize) -> Vec<Token<'_>> {
     let mut cursor = Cursor { text, offset: 0, line: 1, column: 0 };
     cursor.advance(start);
@@ -210,7 +212,7 @@ pub fn tokenize(file: FileId, text: &str, start: usize) -> Vec<Token<'_>> {
         let (previous_line, previous_column) = (cursor.line, cursor.column);
         cursor.skip_spaces_and_comments();
         let Cursor { offset, line, column, .. } = cursor;
-        let (kind, length) = classify(&text[offset..]);
+        let (kind, length) = if tokens.len() < MAX_TOKENS { classify(&text[offset..]) } else { (Kind::End, 0) };
         cursor.advance(length);
         tokens.push(Token {
             kind,

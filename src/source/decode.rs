@@ -8,12 +8,17 @@ const MAX_BYTES: u64 = 256 << 20;
 
 /// Reads and [`decode`]s a file.
 pub fn read(path: &Path) -> io::Result<String> {
+    Ok(decode(&read_bytes(path)?))
+}
+
+/// Reads a file, unless it is too large to be a source.
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let file = std::fs::File::open(path)?;
     let too_large = || io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     let length = Some(file.metadata()?.len()).filter(|&length| length <= MAX_BYTES).ok_or_else(too_large)?;
     let mut bytes = Vec::with_capacity(length as usize + 1);
     file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(decode(&bytes)) }
+    if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// UTF-8, with any stray bytes taken as Latin-1, or UTF-16 with a byte order mark. The mark is dropped, and every

@@ -3,7 +3,7 @@
 mod decode;
 mod origin;
 
-pub use decode::{decode, read};
+pub use decode::{decode, read, read_bytes};
 pub use origin::Origin;
 
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! Text that was made from another file, and the way back from it to what the user wrote.
 
-use super::{FileId, Sources, Span};
+use super::{FileId, SourceFile, Sources, Span};
 
 /// Where the generated text from `offset` up to the next origin came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +9,12 @@ pub struct Origin {
     pub span: Span,
     /// The text is a copy of that at `span`. Otherwise all of it stands for all of `span`.
     pub verbatim: bool,
+}
+
+impl SourceFile {
+    pub fn is_generated(&self) -> bool {
+        !self.origins.is_empty()
+    }
 }
 
 impl Sources {
