@@ -1,5 +1,6 @@
 //! The explicit engine: it visits every reachable state.
 
+pub mod checkpoint;
 pub mod liveness;
 mod prefetch;
 pub mod search;

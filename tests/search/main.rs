@@ -1,11 +1,13 @@
 //! The search and its storage, on synthetic state graphs.
 
+mod checkpoints;
+mod crashes;
 mod liveness;
 mod safety;
 mod spaces;
 
 use kripke::engine::Limits;
-use kripke::explicit::search::{self, Ending, Options, Record, Report};
+use kripke::explicit::search::{self, Ending, Identity, Options, Record, Report};
 use kripke::explicit::space::Fault;
 use spaces::{Rules, Synthetic};
 use std::collections::HashMap;
@@ -26,6 +28,20 @@ fn limits(folder: &Path, (workers, memory): (usize, Option<u64>)) -> Limits {
 
 fn run<R: Rules>(space: &Synthetic<R>, limits: &Limits) -> Report {
     search::run(space, &Options::new(limits), &())
+}
+
+const MODEL: u128 = 42;
+
+/// With checkpoints.
+fn identified(limits: &Limits) -> Options<'_> {
+    Options { identity: Some(Identity { model: MODEL, header: b"header".to_vec() }), ..Options::new(limits) }
+}
+
+fn system_error(report: Report) -> String {
+    match report.ending {
+        Ending::SystemError(message) => message,
+        ending => panic!("{ending:?}"),
+    }
 }
 
 /// Calls `test` under each of the settings, and sees that no file is left.

@@ -122,7 +122,7 @@ impl Checker {
     /// are most of the graph, since a case's own search may well see less.
     fn screen(&self, graph: &Graph, threads: usize, cancelled: Cancelled) -> Result<Option<Vec<bool>>, Halt> {
         let anything = Query::for_loop(Condition::TRUE, Vec::new());
-        let (mut nodes, mut ends) = (Vec::new(), Vec::new());
+        let (mut nodes, mut ends) = (graph.array(), graph.array());
         with_marker!(self, graph, anything, |marker| {
             components::each(marker, Scope::Triggered(&anything), Poll::new(cancelled), &mut |component, _| {
                 nodes.extend_from_slice(component);
@@ -135,7 +135,7 @@ impl Checker {
         // Threads that the cases leave idle take a share of the components each.
         let least_share = nodes.len().div_ceil(threads.div_ceil(self.violations.len()));
         let (mut shares, mut start) = (Vec::new(), 0);
-        for end in ends.into_iter().map(|end| end as usize) {
+        for end in ends.iter().map(|&end| end as usize) {
             if end - start >= least_share || end == nodes.len() {
                 shares.push(&nodes[start..end]);
                 start = end;

@@ -9,6 +9,7 @@ use super::graph::{Node, Record};
 use super::marks::{Bits, Marker, Marks};
 use super::{Halt, Poll};
 use crate::explicit::prefetch::prefetch;
+use crate::explicit::store::Array;
 
 const UNVISITED: u32 = 0;
 const DONE: u32 = u32::MAX;
@@ -53,6 +54,7 @@ enum Stop {
 }
 
 /// The first node visited of a component that may yet grow.
+#[derive(Clone, Copy)]
 struct Root<const W: usize> {
     number: u32,
     has_loop: bool,
@@ -66,32 +68,35 @@ struct Search<'a, 'r, const W: usize> {
     report: Option<Report<'r, W>>,
     poll: Poll<'a>,
     /// For a node in `open`, its place there, from 1.
-    numbers: Vec<u32>,
+    numbers: Array<u32>,
     /// Visited nodes whose component is not complete.
-    open: Vec<Node>,
-    roots: Vec<Root<W>>,
+    open: Array<Node>,
+    roots: Array<Root<W>>,
     /// The ancestors of the current node, each with the index of its next edge.
-    path: Vec<(Node, u32)>,
-    /// Components to search again, each with the requests to avoid.
-    unfair: Vec<(Vec<Node>, Bits<W>)>,
+    path: Array<(Node, u32)>,
+    /// Components to search again, each as a range of `unfair_nodes` and the requests to avoid.
+    unfair: Array<(usize, usize, Bits<W>)>,
+    unfair_nodes: Array<Node>,
 }
 
 impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
     fn new(marker: &'a Marker<W>, report: Option<Report<'r, W>>, poll: Poll<'a>) -> Self {
-        let (numbers, open, roots, path, unfair) = Default::default();
-        Search { marker, report, poll, numbers, open, roots, path, unfair }
+        let graph = marker.graph;
+        let (numbers, open, roots, path) = (graph.array(), graph.array(), graph.array(), graph.array());
+        Search { marker, report, poll, numbers, open, roots, path, unfair: graph.array(), unfair_nodes: graph.array() }
     }
 
     fn run(&mut self, scope: Scope) -> Result<(), Stop> {
         let graph = self.marker.graph;
         match scope {
             Scope::Within(nodes) => {
-                self.numbers = vec![DONE; graph.node_bound()];
-                self.unfair.push((nodes.to_vec(), self.marker.leaving));
+                self.numbers = graph.per_node(DONE);
+                self.unfair_nodes.extend_from_slice(nodes);
+                self.unfair.push((0, nodes.len(), self.marker.leaving));
                 self.refine()
             }
             Scope::Triggered(query) => {
-                self.numbers = vec![UNVISITED; graph.node_bound()];
+                self.numbers = graph.per_node(UNVISITED);
                 let start = |node: Node| {
                     self.poll.tick().map_err(Stop::Halt)?;
                     if self.numbers[node as usize] == UNVISITED
@@ -115,14 +120,17 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
     /// Whatever a complete component leads to is done, so searching it again cannot stray.
     #[inline]
     fn refine(&mut self) -> Result<(), Stop> {
-        while let Some((nodes, avoided)) = self.unfair.pop() {
-            nodes.iter().for_each(|&node| self.numbers[node as usize] = UNVISITED);
-            for node in nodes {
+        while let Some((start, end, avoided)) = self.unfair.pop() {
+            self.unfair_nodes.truncate(end);
+            self.unfair_nodes[start..].iter().for_each(|&node| self.numbers[node as usize] = UNVISITED);
+            for index in start..end {
+                let node = self.unfair_nodes[index];
                 if self.numbers[node as usize] == UNVISITED {
                     self.explore(node, avoided)?;
                 }
             }
         }
+        self.unfair_nodes.truncate(0);
         Ok(())
     }
 
@@ -236,7 +244,9 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
             if owed.is_empty() {
                 self.report.as_mut().ok_or(Stop::Found)?(nodes, root.marks.grants);
             } else if nodes.len() > 1 || !owed.meets(self.state_requests(nodes[0])) {
-                self.unfair.push((nodes.to_vec(), avoided | owed));
+                let start = self.unfair_nodes.len();
+                self.unfair_nodes.extend_from_slice(nodes);
+                self.unfair.push((start, start + nodes.len(), avoided | owed));
             }
         }
         self.open.truncate(first);

@@ -6,7 +6,10 @@
 
 use crate::explicit::prefetch::prefetch;
 use crate::explicit::space::Atoms;
+use crate::explicit::store::{Array, Store};
+use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use hashbrown::HashTable;
+use std::sync::Arc;
 
 /// Names a state. Memory grows with the greatest number used, so gaps should be few. The check is fastest when
 /// numbers rise with the level of the search.
@@ -132,10 +135,10 @@ impl Segment {
 /// from an initial one through expanded nodes, as it is between the levels of a breadth-first search.
 pub struct Graph {
     state_words: usize,
-    initial: Vec<Node>,
+    initial: Array<Node>,
     /// For each node, where its record starts.
-    offsets: Vec<u64>,
-    records: Vec<u64>,
+    offsets: Array<u64>,
+    records: Array<u64>,
     labels: Dictionary,
     edges: u64,
     /// Records before this one have their final targets.
@@ -144,11 +147,18 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(atoms: Atoms) -> Self {
+        Graph::within(atoms, None)
+    }
+
+    /// The graph, and whatever checks it, keep to the store's budget.
+    pub fn within(atoms: Atoms, store: Option<Arc<Store>>) -> Self {
+        let mut records = Array::new(store.clone());
+        records.push(0);
         Graph {
             state_words: atoms.state_words(),
-            initial: Vec::new(),
-            offsets: Vec::new(),
-            records: vec![0],
+            initial: Array::new(store.clone()),
+            offsets: Array::new(store),
+            records,
             labels: Dictionary::new(atoms.step_words()),
             edges: 0,
             redirected: 1,
@@ -171,7 +181,8 @@ impl Graph {
         };
         self.cover(segment.node_bound);
         let mut start = self.records.len();
-        self.records.append(&mut segment.records);
+        self.records.extend_from_slice(&segment.records);
+        segment.records.clear();
         for node in segment.nodes.drain(..) {
             self.offsets[node as usize] = start as u64;
             let (degree, _) = unpack(self.records[start]);
@@ -198,7 +209,7 @@ impl Graph {
     }
 
     fn cover(&mut self, node_bound: usize) {
-        self.offsets.resize(node_bound.max(self.offsets.len()), UNEXPANDED);
+        self.offsets.fill_to(node_bound, UNEXPANDED);
     }
 
     /// One more than the greatest node mentioned.
@@ -218,6 +229,48 @@ impl Graph {
             + self.labels.bytes()
     }
 
+    /// With the counts of edges and labels, these are all of the graph. Its edges must have their final targets.
+    pub fn sections(&self) -> [&[u8]; 4] {
+        let Graph { initial, offsets, records, labels, .. } = self;
+        [cast_slice(initial), cast_slice(offsets), cast_slice(&records[1..]), cast_slice(&labels.words)]
+    }
+
+    /// Appends whole words to one of the [`Graph::sections`] of a new graph.
+    pub fn restore_section(&mut self, section: usize, bytes: &[u8]) {
+        fn words<T: Pod>(bytes: &[u8]) -> impl Iterator<Item = T> {
+            bytes.chunks_exact(size_of::<T>()).map(pod_read_unaligned)
+        }
+        match section {
+            0 => self.initial.extend(words(bytes)),
+            1 => self.offsets.extend(words(bytes)),
+            2 => self.records.extend(words(bytes)),
+            _ => self.labels.words.extend(words::<u64>(bytes)),
+        }
+    }
+
+    /// Follows the sections.
+    pub fn restore_counts(&mut self, edges: u64, labels: usize) {
+        let (words, width) = (std::mem::take(&mut self.labels.words), self.labels.width);
+        (0..labels).for_each(|label| _ = self.labels.intern(&words[label * width..][..width]));
+        (self.edges, self.redirected) = (edges, self.records.len());
+    }
+
+    /// An empty graph on the same budget.
+    pub(super) fn sibling(&self, atoms: Atoms) -> Graph {
+        Graph::within(atoms, self.records.store())
+    }
+
+    /// An empty array on the graph's budget.
+    pub(super) fn array<T: Copy>(&self) -> Array<T> {
+        Array::new(self.records.store())
+    }
+
+    pub(super) fn per_node<T: Copy>(&self, value: T) -> Array<T> {
+        let mut array = self.array();
+        array.fill_to(self.node_bound(), value);
+        array
+    }
+
     /// Rounded up to whole words.
     pub(super) fn atoms(&self) -> Atoms {
         Atoms { state: self.state_words * 64, step: self.labels.width * 64 }
@@ -227,7 +280,7 @@ impl Graph {
         self.labels.intern(step)
     }
 
-    pub(super) fn label_count(&self) -> usize {
+    pub fn label_count(&self) -> usize {
         self.labels.index.len()
     }
 

@@ -8,6 +8,7 @@ use super::semantics::Position;
 use super::tableau::Tableau;
 use super::{Halt, Poll};
 use crate::explicit::space::Atoms;
+use crate::explicit::store::Array;
 use hashbrown::HashMap;
 
 const NONE: Node = Node::MAX;
@@ -21,8 +22,8 @@ pub(super) struct Product {
 
 /// Numbers the pairs of a node and a tableau state. A node meets few states, so its pairs form a chain.
 pub(super) struct Nodes {
-    latest: Vec<Node>,
-    members: Vec<Member>,
+    latest: Array<Node>,
+    members: Array<Member>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,13 +65,13 @@ impl Product {
         let blocked = base.atoms().step_words() * 64;
         let postpones = |eventuality: usize| blocked + 1 + eventuality;
         let atoms = Atoms { step: postpones(tableau.eventuality_count()), ..base.atoms() };
-        let mut graph = Graph::new(atoms);
+        let mut graph = base.sibling(atoms);
         let mut bits = vec![0; atoms.step_words()];
         bits[blocked / 64] = 1;
         // Stuttering may move the tableau, so it is an edge like any other, and the implicit one is blocked.
         let no_stutter = graph.label(&bits);
 
-        let mut nodes = Nodes { latest: vec![NONE; base.node_bound()], members: Vec::new() };
+        let mut nodes = Nodes { latest: base.per_node(NONE), members: base.array() };
         for &node in base.initial() {
             graph.add_initial(nodes.number(node, Tableau::START)?);
         }

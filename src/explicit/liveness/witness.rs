@@ -2,9 +2,10 @@
 
 use super::case::Query;
 use super::components::{self, Scope};
-use super::graph::{Label, Node, Record};
+use super::graph::{Graph, Label, Node, Record};
 use super::marks::{Bits, Marker, Marks};
 use super::{Halt, Poll};
+use crate::explicit::store::Array;
 
 const NONE: u32 = u32::MAX;
 
@@ -13,8 +14,8 @@ pub(super) type Path = (Vec<Node>, usize);
 
 /// The nearest fair component with a greedy loop in it, or the nearest state that can stutter fairly if that is no longer.
 pub(super) fn lasso<const W: usize>(marker: &Marker<W>, query: &Query, mut poll: Poll) -> Result<Path, Halt> {
-    let mut component = vec![NONE; marker.graph.node_bound()];
-    let mut grants = Vec::new();
+    let mut component = marker.graph.per_node(NONE);
+    let mut grants = marker.graph.array();
     components::each(marker, Scope::Triggered(query), poll, &mut |nodes, granted| {
         nodes.iter().for_each(|&node| component[node as usize] = grants.len() as u32);
         grants.push(granted);
@@ -53,13 +54,13 @@ fn expanded<'a, const W: usize>(marker: &Marker<'a, W>, node: Node) -> Record<'a
 
 /// A breadth-first search in progress. A source is its own parent.
 struct Tree {
-    parents: Vec<Node>,
-    level: Vec<Node>,
+    parents: Array<Node>,
+    level: Array<Node>,
 }
 
 impl Tree {
-    fn new(node_bound: usize) -> Tree {
-        Tree { parents: vec![NONE; node_bound], level: Vec::new() }
+    fn new(graph: &Graph) -> Tree {
+        Tree { parents: graph.per_node(NONE), level: graph.array() }
     }
 
     fn reach(&mut self, node: Node, parent: Node) {
@@ -85,18 +86,18 @@ struct Stems<'a, const W: usize> {
 
 impl<'a, const W: usize> Stems<'a, W> {
     fn new(marker: &'a Marker<W>, query: &'a Query) -> Self {
-        let tree = || Tree::new(marker.graph.node_bound());
+        let tree = || Tree::new(marker.graph);
         let mut stems = Stems { marker, query, waiting: tree(), triggered: tree() };
         marker.graph.initial().iter().for_each(|&node| stems.waiting.reach(node, node));
         stems.trigger();
         if query.from_start {
-            stems.waiting.level.clear();
+            stems.waiting.level.truncate(0);
         }
         stems
     }
 
     fn trigger(&mut self) {
-        for &node in &self.waiting.level {
+        for &node in self.waiting.level.iter() {
             if self.marker.graph.record(node).is_some_and(|record| self.query.trigger.holds_in(record.state)) {
                 self.triggered.reach(node, node);
             }
@@ -106,7 +107,7 @@ impl<'a, const W: usize> Stems<'a, W> {
     fn advance(&mut self, poll: &mut Poll) -> Result<(), Halt> {
         let marker = self.marker;
         for (tree, avoided) in [(&mut self.waiting, Bits::NONE), (&mut self.triggered, marker.leaving)] {
-            for node in std::mem::take(&mut tree.level) {
+            for &node in std::mem::replace(&mut tree.level, marker.graph.array()).iter() {
                 poll.tick()?;
                 let Some(record) = marker.graph.record(node) else { continue };
                 if !marker.state(record.state).requests.meets(avoided) {
@@ -136,14 +137,14 @@ struct Tour<'a, const W: usize> {
     poll: Poll<'a>,
     tree: Tree,
     /// The label of the step from each node's parent.
-    labels: Vec<Label>,
+    labels: Array<Label>,
     nodes: Vec<Node>,
     marks: Marks<W>,
 }
 
 impl<'a, const W: usize> Tour<'a, W> {
     fn new(marker: &'a Marker<W>, component: &'a [u32], granted: Bits<W>, poll: Poll<'a>) -> Self {
-        let (tree, labels) = (Tree::new(component.len()), vec![0; component.len()]);
+        let (tree, labels) = (Tree::new(marker.graph), marker.graph.per_node(0));
         Tour { marker, component, granted, poll, tree, labels, nodes: Vec::new(), marks: Marks::NONE }
     }
 
@@ -200,7 +201,8 @@ impl<'a, const W: usize> Tour<'a, W> {
         }
         self.nodes[first..].reverse();
         self.marks |= self.marker.state(expanded(self.marker, target).state);
-        self.tree.level.drain(..).for_each(|node| self.tree.parents[node as usize] = NONE);
+        self.tree.level.iter().for_each(|&node| self.tree.parents[node as usize] = NONE);
+        self.tree.level.truncate(0);
         Ok(target)
     }
 }

@@ -1,5 +1,6 @@
 //! The order of things: levels, and what happens in the pauses. It runs on the first worker's thread.
 
+use super::checkpoints::Checkpoints;
 use super::pool::Pool;
 use super::seen::Seen;
 use super::shared::{Gauges, Plan, Shared};
@@ -8,8 +9,8 @@ use super::worker::Worker;
 use super::{Cut, Ending, Options, Stop};
 use crate::engine::{Observer, Phase};
 use crate::explicit::liveness::Graph;
-use crate::explicit::space::Space;
-use crate::explicit::store::{Account, Spool, Store, Table};
+use crate::explicit::space::{Fault, Space};
+use crate::explicit::store::{Account, Id, Spool, Store, Table};
 use parking_lot::Mutex;
 use std::io;
 use std::sync::Arc;
@@ -19,14 +20,19 @@ use std::time::Duration;
 /// How often a long level pauses to see whether the model has outgrown its memory.
 const BUDGET_REVIEW: Duration = Duration::from_secs(1);
 
+/// What a state is taken to cost until one has been timed.
+const FIRST_GUESS_NANOS: u64 = 1000;
+
 pub struct Search<'scope, 'env, 'a> {
     pub(super) space: &'a dyn Space,
     pub(super) options: &'a Options<'a>,
     pub(super) observer: &'a dyn Observer,
-    pub(super) store: &'a Arc<Store>,
     pub(super) pool: Pool<'scope, 'env, Worker<'a>>,
     pub(super) shared: Shared<'a>,
     pub(super) temporal: Option<Temporal>,
+    pub(super) checkpoints: Checkpoints<'a>,
+    /// The faults that the search has kept going after.
+    pub(super) reported: Vec<(Fault, Id)>,
     /// So many workers may hold something that they have not handed over.
     engaged: usize,
     /// What a state took in the last level.
@@ -45,9 +51,11 @@ impl<'a> Search<'_, '_, 'a> {
         let workers = options.limits.workers.unwrap_or_else(cores).max(1);
         let make = |index| Worker::new(space, index);
         let result = std::thread::scope(|scope| {
+            let checkpoints = Checkpoints::new(options, &store.folder)?;
             let shared = Shared {
                 gauges,
-                plan: Plan { workers, ..Plan::new(0, 0, 1000, workers) },
+                store,
+                plan: Plan { workers, ..Plan::new(0, 0, FIRST_GUESS_NANOS, workers) },
                 seen: Seen::new(Table::new(Table::LEAST_BYTES, options.problem.is_some())?, 0),
                 next_id: Default::default(),
                 current: Default::default(),
@@ -55,21 +63,31 @@ impl<'a> Search<'_, '_, 'a> {
                 queue_spool: Spool::new(store, Account::Queue),
                 log: Default::default(),
                 log_spool: Spool::new(store, Account::Log),
-                graph: options.problem.map(|_| Mutex::new(Graph::new(space.atoms())).into()),
+                graph: options
+                    .problem
+                    .map(|_| Mutex::new(Graph::within(space.atoms(), Some(Arc::clone(store)))).into()),
                 faults: Mutex::default(),
                 keep_going: options.keep_going.is_some(),
                 state_limit: options.state_limit.unwrap_or(u64::MAX),
             };
             let (pool, temporal) = (Pool::new(scope, workers, &make), options.problem.map(Temporal::new));
-            Search { space, options, observer, store, pool, shared, temporal, engaged: 0, nanos_each: 1000 }.search()
+            let (reported, engaged, nanos_each) = (Vec::new(), 0, FIRST_GUESS_NANOS);
+            let mut search =
+                Search { space, options, observer, pool, shared, temporal, checkpoints, reported, engaged, nanos_each };
+            let stop = search.search().map_or_else(|stop| stop, Stop::Ended);
+            search.settle_checkpoint(&stop).map(|()| stop)
         });
-        result.map_or_else(|stop| stop, Stop::Ended)
+        result.unwrap_or_else(Stop::Failed)
     }
 
     fn search(&mut self) -> Result<Ending, Stop> {
-        self.store.set_pinned(self.space.bytes_used());
-        self.initial_states()?;
-        while self.next_level()? {
+        self.shared.store.set_pinned(self.space.bytes_used());
+        let mut has_level = match self.checkpoints.open()? {
+            Some((reader, manifest)) => self.restore(&reader, manifest).map(|()| true)?,
+            None => self.initial_states().and_then(|()| self.next_level())?,
+        };
+        self.set_alarm();
+        while has_level {
             self.finish_level()?;
             self.report_faults()?;
             if self.shared.plan.check_only {
@@ -77,6 +95,7 @@ impl<'a> Search<'_, '_, 'a> {
                 return Ok(Ending::CutShort(Cut::Length));
             }
             self.check_liveness_if_due()?;
+            has_level = self.next_level()?;
         }
         self.check_liveness()?;
         Ok(Ending::Complete { vacuous: self.is_vacuous()? })
@@ -199,15 +218,25 @@ impl<'a> Search<'_, '_, 'a> {
         if self.shared.seen.is_crowded() || self.table_is_over_budget() {
             self.make_room()?;
         }
-        gauges.set_alarm(gauges.elapsed() + BUDGET_REVIEW);
+        if gauges.elapsed() >= self.checkpoints.due {
+            self.write_checkpoint()?;
+        }
+        self.set_alarm();
         gauges.set_paused(false);
         Ok(())
+    }
+
+    fn set_alarm(&self) {
+        let (gauges, due) = (self.shared.gauges, self.checkpoints.due);
+        let (now, review) = (gauges.elapsed(), gauges.elapsed() + BUDGET_REVIEW);
+        gauges.set_alarm(if self.shared.plan.check_only && due <= now { review } else { review.min(due) });
     }
 
     /// Ends the search with the level's least fault, if there is one and the search does not keep going.
     fn report_faults(&mut self) -> Result<(), Stop> {
         let mut faults = std::mem::take(self.shared.faults.get_mut());
         faults.sort_unstable();
+        self.reported.extend(&faults);
         for (fault, id) in faults {
             let path = self.path_to(id)?;
             if self.options.keep_going.is_none_or(|handler| handler(fault, &path).is_break()) {

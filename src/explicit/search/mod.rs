@@ -3,6 +3,7 @@
 //! Workers share nothing for each state but the fingerprint table. Whatever needs that table to itself (growing it,
 //! spilling it, a checkpoint) happens in a pause, and is then shared out among the same workers.
 
+mod checkpoints;
 mod coordinator;
 mod frontier;
 mod output;

@@ -3,6 +3,7 @@
 use crossbeam::channel::{Receiver, Sender, TryRecvError, unbounded};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -60,6 +61,19 @@ impl<'scope, 'env, W> Pool<'scope, 'env, W> {
             let mut mine = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&piece| piece < pieces);
             mine.try_for_each(|piece| job(worker, piece)).inspect_err(|_| next.store(pieces, Relaxed))
         })
+    }
+
+    /// The results, in the order of the items.
+    pub fn map<T: Sync, U: Send + Sync>(
+        &mut self,
+        items: &[T],
+        job: &(dyn Fn(&mut W, &T) -> io::Result<U> + Sync),
+    ) -> io::Result<Vec<U>> {
+        let results: Vec<OnceLock<U>> = items.iter().map(|_| OnceLock::new()).collect();
+        self.share(self.size, items.len(), &|worker, index| {
+            job(worker, &items[index]).map(|it| _ = results[index].set(it))
+        })?;
+        Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
     }
 
     fn hire(&mut self) -> io::Result<()> {

@@ -3,8 +3,9 @@
 
 use super::coordinator::Search;
 use super::shared::Shared;
+use crate::explicit::checkpoint::{Extent, Reader};
 use crate::explicit::store::{
-    Account, Archive, Candidates, Chunk, Generation, Id, Rebuild, SHARDS, Scratch, Spool, Table, Verdicts,
+    self, Account, Archive, Candidates, Chunk, Generation, Id, Rebuild, SHARDS, Scratch, Spool, Table, Verdicts,
 };
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
@@ -63,6 +64,16 @@ impl Seen {
         }
     }
 
+    /// Leaves all of a shard's entries in `scratch`, in no order. There must be no candidates.
+    pub fn read(&self, shard: usize, scratch: &mut Scratch) -> io::Result<()> {
+        scratch.entries.clear();
+        match &self.overflow {
+            Some(overflow) => return overflow.archive.read(shard, scratch),
+            None => self.table.shard_entries(shard).for_each(|entry| scratch.entries.push(entry)),
+        }
+        Ok(())
+    }
+
     pub fn is_crowded(&self) -> bool {
         self.in_table.load(Relaxed) > self.table.capacity()
     }
@@ -72,20 +83,20 @@ impl Search<'_, '_, '_> {
     /// The model's own memory has grown so much that the table must give way.
     pub(super) fn table_is_over_budget(&self) -> bool {
         let bytes = self.shared.seen.table.bytes();
-        bytes > Table::LEAST_BYTES && self.store.grant(Account::Table, bytes) < bytes / 8 * 7
+        bytes > Table::LEAST_BYTES && self.shared.store.grant(Account::Table, bytes) < bytes / 8 * 7
     }
 
     pub(super) fn make_room(&mut self) -> io::Result<()> {
         let bytes = self.shared.seen.table.bytes();
         if self.shared.seen.overflow.is_none() {
-            let granted = self.store.grant(Account::Table, Table::next_size(bytes));
+            let granted = self.shared.store.grant(Account::Table, Table::next_size(bytes));
             if granted >= bytes + (bytes / 8).max(Table::LEAST_BYTES) {
                 return self.grow_table(granted);
             }
             self.archive_table()?;
         }
         if self.table_is_over_budget() {
-            let table = Table::new(self.store.allowance(Account::Table), self.is_numbered())?;
+            let table = Table::new(self.shared.store.allowance(Account::Table), self.is_numbered())?;
             self.shared.seen = Seen { overflow: self.shared.seen.overflow.take(), ..Seen::new(table, 0) };
             return Ok(());
         }
@@ -113,23 +124,52 @@ impl Search<'_, '_, '_> {
         self.close()?;
         let keys = self.shared.seen.in_table.load(Relaxed);
         let generation = self.write_generation(keys, &|shared, shard, scratch| {
-            scratch.entries.clear();
-            scratch.entries.extend(shared.seen.table.shard_entries(shard));
+            shared.seen.read(shard, scratch)?;
             scratch.sort();
             Ok(())
         })?;
         self.begin_overflow(generation)
     }
 
-    pub(super) fn begin_overflow(&mut self, generation: Generation) -> io::Result<()> {
-        self.store.folder.notify(format!(
+    /// Into a table if the budget allows, whatever the budget was when they were saved.
+    pub(super) fn restore_seen(&mut self, reader: &Reader, shards: &[Extent]) -> io::Result<()> {
+        let numbered = self.is_numbered();
+        let counts = shards.iter().map(|extent| extent.size / store::entry_bytes(numbered) as u64);
+        let (keys, fullest) = (counts.clone().sum(), counts.max().unwrap_or(0));
+        let fits =
+            |bytes| Table::capacity_of(bytes, numbered) > keys && Table::shard_slots(bytes, numbered) as u64 >= fullest;
+        let mut bytes = Table::LEAST_BYTES;
+        while !fits(bytes) {
+            bytes = Table::next_size(bytes);
+        }
+        let bytes = self.shared.store.grant(Account::Table, bytes).max(Table::LEAST_BYTES);
+        self.shared.seen = Seen::new(Table::new(bytes, numbered)?, if fits(bytes) { keys } else { 0 });
+        if fits(bytes) {
+            return self.for_each_shard(keys, &|shared, shard, scratch| {
+                reader.read(shards[shard], &mut scratch.bytes)?;
+                shared.seen.table.fill(shard, store::decode(&scratch.bytes, numbered));
+                Ok(())
+            });
+        }
+        let generation = self.write_generation(keys, &|_, shard, scratch| {
+            reader.read(shards[shard], &mut scratch.bytes)?;
+            scratch.entries.clear();
+            scratch.entries.extend(store::decode(&scratch.bytes, numbered));
+            scratch.sort();
+            Ok(())
+        })?;
+        self.begin_overflow(generation)
+    }
+
+    fn begin_overflow(&mut self, generation: Generation) -> io::Result<()> {
+        self.shared.store.folder.notify(format!(
             "the states no longer fit in the memory budget of {} MiB; going on with files in {}",
-            self.store.budget() >> 20,
-            self.store.folder.path().display()
+            self.shared.store.budget() >> 20,
+            self.shared.store.folder.path().display()
         ));
         let mut archive = Archive::default();
         archive.add(generation)?;
-        let scratch = self.store.allowance(Account::Scratch);
+        let scratch = self.shared.store.allowance(Account::Scratch);
         // There are verdicts for two levels at a time.
         let most_verdicts = Verdicts::capacity(scratch / 2, self.is_numbered());
         self.shared.seen.overflow = Some(Overflow {
@@ -139,7 +179,7 @@ impl Search<'_, '_, '_> {
             most_pending: most_verdicts.min((scratch / Scratch::BYTES_EACH * SHARDS) as u64).max(1 << 12),
             chunk_size: (scratch / self.pool.size() / Candidates::BYTES_EACH).clamp(1 << 13, 1 << 21),
             chunks: Mutex::default(),
-            spool: Spool::new(self.store, Account::Queue),
+            spool: Spool::new(self.shared.store, Account::Queue),
         });
         Ok(())
     }
@@ -169,7 +209,7 @@ impl Search<'_, '_, '_> {
         for block in self.shared.next.get_mut().iter_mut().filter(|block| block.first >= first) {
             block.verdicts = Some(Arc::clone(&verdicts));
         }
-        self.redirect_edges(&verdicts)?;
+        self.redirect_edges(&verdicts);
         if let Some(newest) = self.overflow().archive.take_mergeable() {
             let merged = self.write_generation(newest.count(), &|_, shard, scratch| {
                 newest.read(shard, scratch)?;
@@ -186,8 +226,8 @@ impl Search<'_, '_, '_> {
     }
 
     /// `gather` leaves a shard's entries in the scratch space, sorted. There are at most about `keys` in all.
-    pub(super) fn write_generation(&mut self, keys: u64, gather: Gather) -> io::Result<Generation> {
-        let generation = Generation::new(self.store, self.is_numbered(), keys);
+    fn write_generation(&mut self, keys: u64, gather: Gather) -> io::Result<Generation> {
+        let generation = Generation::new(self.shared.store, self.is_numbered(), keys);
         self.for_each_shard(keys, &|shared, shard, scratch| {
             gather(shared, shard, scratch)?;
             generation.write(shard, &scratch.entries, &mut scratch.bytes)
@@ -198,7 +238,7 @@ impl Search<'_, '_, '_> {
     /// On as many workers as there is scratch space for, given `keys` keys in all.
     pub(super) fn for_each_shard(&mut self, keys: u64, job: Gather) -> io::Result<()> {
         let bytes_each = (keys as usize / SHARDS + 1) * Scratch::BYTES_EACH;
-        let workers = workers_for(keys).min(2 * self.store.allowance(Account::Scratch) / bytes_each);
+        let workers = workers_for(keys).min(2 * self.shared.store.allowance(Account::Scratch) / bytes_each);
         let shared = &self.shared;
         self.pool.share(workers, SHARDS, &|worker, shard| job(shared, shard, &mut worker.scratch))?;
         self.pool.run(workers, &|worker| {

@@ -4,9 +4,10 @@ use super::frontier::Block;
 use super::seen::Seen;
 use super::{Cut, Options};
 use crate::engine::Statistics;
+use crate::explicit::checkpoint;
 use crate::explicit::liveness::Graph;
 use crate::explicit::space::Fault;
-use crate::explicit::store::{Id, Log, Spool, collision_odds};
+use crate::explicit::store::{Id, Log, Spool, Store, collision_odds};
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 
 pub struct Shared<'a> {
     pub gauges: &'a Gauges,
+    pub store: &'a Arc<Store>,
     pub plan: Plan,
     pub seen: Seen,
     /// Numbers from here on are free.
@@ -94,6 +96,28 @@ pub struct Counts {
     pub busy_nanos: AtomicU64,
 }
 
+impl Counts {
+    pub fn save(&self) -> checkpoint::Counts {
+        checkpoint::Counts {
+            distinct: self.distinct.load(Relaxed),
+            generated: self.generated.load(Relaxed),
+            expanded: self.expanded.load(Relaxed),
+            initial: self.initial.load(Relaxed),
+            level: self.level.load(Relaxed) as u32,
+            through_level: self.through_level.load(Relaxed),
+        }
+    }
+
+    pub fn restore(&self, saved: checkpoint::Counts) {
+        self.distinct.store(saved.distinct, Relaxed);
+        self.generated.store(saved.generated, Relaxed);
+        self.expanded.store(saved.expanded, Relaxed);
+        self.initial.store(saved.initial, Relaxed);
+        self.level.store(saved.level.into(), Relaxed);
+        self.through_level.store(saved.through_level, Relaxed);
+    }
+}
+
 /// The counts and signals, which the thread that keeps the time sees too.
 pub struct Gauges {
     pub counts: CachePadded<Counts>,
@@ -169,14 +193,13 @@ impl Gauges {
     }
 
     pub fn statistics(&self) -> Statistics {
-        let counts = &self.counts;
-        let distinct = counts.distinct.load(Relaxed);
+        let checkpoint::Counts { distinct, generated, expanded, initial, level, through_level } = self.counts.save();
         Statistics {
             distinct,
-            generated: counts.generated.load(Relaxed),
-            queued: distinct.saturating_sub(counts.expanded.load(Relaxed)),
-            initial: counts.initial.load(Relaxed),
-            depth: counts.level.load(Relaxed) + u64::from(distinct > counts.through_level.load(Relaxed)),
+            generated,
+            queued: distinct.saturating_sub(expanded),
+            initial,
+            depth: u64::from(level) + u64::from(distinct > through_level),
             collision_odds: collision_odds(distinct),
             elapsed: self.elapsed(),
         }

@@ -129,6 +129,15 @@ impl<'a> Worker<'a> {
         self.output.close(shared)
     }
 
+    /// Puts the states that it has taken but not expanded back at the head of the queue.
+    pub fn return_input(&mut self, shared: &Shared) -> io::Result<()> {
+        if !self.input.is_done() {
+            let rest = std::mem::take(&mut self.input).into_rest(&shared.queue_spool)?;
+            shared.current.lock().push_front(rest);
+        }
+        Ok(())
+    }
+
     fn publish_counts(&mut self, shared: &Shared) {
         if self.generated | self.expanded != 0 {
             shared.gauges.counts.generated.fetch_add(std::mem::take(&mut self.generated), Relaxed);
@@ -299,6 +308,6 @@ impl<'a> Worker<'a> {
         if let Some(graph) = &shared.graph {
             graph.lock().append(&mut self.segment);
         }
-        Ok(())
+        shared.store.check()
     }
 }

@@ -2,10 +2,13 @@
 
 use super::budget::{Account, Lease, Store};
 use super::pages::Region;
-use bytemuck::Pod;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+
+/// Arrays up to this size are not worth a file.
+const UNCOUNTED: usize = 32 << 10;
 
 /// Like `Vec`, it does not fail. If the disk does, it stays in memory and tells the store, which ends the search.
 pub struct Array<T> {
@@ -17,33 +20,32 @@ pub struct Array<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Pod> Array<T> {
+impl<T: Copy> Array<T> {
     pub fn new(store: Option<Arc<Store>>) -> Self {
         Array { region: Region::default(), len: 0, store, lease: None, element: PhantomData }
     }
 
-    /// An empty array on the same budget.
-    pub fn sibling<U: Pod>(&self) -> Array<U> {
-        Array::new(self.store.clone())
+    /// Appends `len - self.len()` copies of `value`, if that is positive.
+    pub fn fill_to(&mut self, len: usize, value: T) {
+        let count = len.saturating_sub(self.len);
+        self.spare(count).fill(MaybeUninit::new(value));
+        self.len += count;
     }
 
     pub fn store(&self) -> Option<Arc<Store>> {
         self.store.clone()
     }
 
-    /// Appends `len - self.len()` copies of `value`, if that is positive.
-    pub fn fill_to(&mut self, len: usize, value: T) {
-        self.extend_by(len.saturating_sub(self.len)).fill(value);
-    }
-
     #[inline]
     pub fn push(&mut self, value: T) {
-        self.extend_by(1)[0] = value;
+        self.spare(1)[0].write(value);
+        self.len += 1;
     }
 
     #[inline]
     pub fn extend_from_slice(&mut self, values: &[T]) {
-        self.extend_by(values.len()).copy_from_slice(values);
+        self.spare(values.len()).write_copy_of_slice(values);
+        self.len += values.len();
     }
 
     #[inline]
@@ -63,22 +65,22 @@ impl<T: Pod> Array<T> {
         self.len = self.len.min(len);
     }
 
-    /// Gives the new elements, whose values are arbitrary.
+    /// Room for so many more elements.
     #[inline(always)]
-    pub fn extend_by(&mut self, count: usize) -> &mut [T] {
-        let (start, end) = (self.len, self.len.strict_add(count));
+    fn spare(&mut self, count: usize) -> &mut [MaybeUninit<T>] {
+        let end = self.len.strict_add(count);
         if end.strict_mul(size_of::<T>()) > self.region.size() {
             self.grow(end * size_of::<T>());
         }
-        self.len = end;
-        &mut self[start..]
+        // SAFETY: the region is large enough, and borrowed exclusively.
+        unsafe { &mut self.region.elements(end).as_mut()[self.len..] }
     }
 
     #[cold]
     fn grow(&mut self, needed: usize) {
         let (bytes, used) = (self.region.next_size().max(needed), self.len * size_of::<T>());
         self.lease = None;
-        if let Some(store) = &self.store {
+        if let Some(store) = self.store.as_ref().filter(|_| bytes > UNCOUNTED) {
             if !self.region.is_in_file() {
                 self.lease = store.lease(Account::Graph, bytes);
             }
@@ -93,17 +95,17 @@ impl<T: Pod> Array<T> {
     }
 }
 
-impl<T: Pod> Deref for Array<T> {
+impl<T: Copy> Deref for Array<T> {
     type Target = [T];
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: `extend_by` makes the region large enough before it raises `len`, and a region never shrinks.
+        // SAFETY: `len` is only raised over elements that were just written, and growing keeps them.
         unsafe { self.region.elements(self.len).as_ref() }
     }
 }
 
-impl<T: Pod> DerefMut for Array<T> {
+impl<T: Copy> DerefMut for Array<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as above, and the region is borrowed exclusively.
@@ -111,7 +113,7 @@ impl<T: Pod> DerefMut for Array<T> {
     }
 }
 
-impl<T: Pod> Extend<T> for Array<T> {
+impl<T: Copy> Extend<T> for Array<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, values: I) {
         values.into_iter().for_each(|value| self.push(value));
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 /// Nothing is created until it is needed.
 pub struct Folder {
     path: PathBuf,
+    is_default: bool,
     opened: Mutex<bool>,
     notices: Mutex<Vec<String>>,
 }
@@ -16,12 +17,16 @@ pub struct Folder {
 impl Folder {
     /// The default is in the user's cache folder, since the temporary one is often held in memory.
     pub fn new(path: Option<&Path>) -> Folder {
-        let path = path.map_or_else(default_path, Path::to_owned);
-        Folder { path, opened: Mutex::new(false), notices: Mutex::default() }
+        let (is_default, path) = (path.is_none(), path.map_or_else(default_path, Path::to_owned));
+        Folder { path, is_default, opened: Mutex::new(false), notices: Mutex::default() }
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.is_default
     }
 
     /// Creates the folder, for its owner alone, unless it exists.

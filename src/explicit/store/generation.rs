@@ -94,7 +94,7 @@ fn locate(word: u64, groups: usize) -> (usize, [u8; 2]) {
     ((product >> 64) as usize, ((product >> 48) as u16).to_ne_bytes())
 }
 
-fn entry_bytes(numbered: bool) -> usize {
+pub fn entry_bytes(numbered: bool) -> usize {
     if numbered { 12 } else { 8 }
 }
 

@@ -18,7 +18,7 @@ pub use array::Array;
 pub use budget::{Account, Store};
 pub use candidates::{Candidates, Chunk};
 pub use folder::Folder;
-pub use generation::{Generation, decode, encode};
+pub use generation::{Generation, decode, encode, entry_bytes};
 pub use log::{Hint, Log, LogChunk, LogWriter, Origin};
 pub use spool::{Blob, Spool};
 pub use table::{Insertion, Rebuild, Table};

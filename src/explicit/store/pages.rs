@@ -1,6 +1,5 @@
 //! Memory straight from the kernel: anonymous pages and mapped files.
 
-use bytemuck::Pod;
 use memmap2::{Advice, Mmap, MmapMut, MmapOptions, UncheckedAdvice};
 use std::fs::File;
 use std::io;
@@ -50,22 +49,6 @@ impl Lines {
         unsafe { std::slice::from_raw_parts(self.map.as_mut_ptr().cast(), self.count) }
     }
 
-    #[inline(always)]
-    pub fn prefetch(&self, line: usize) {
-        let address = self.map.as_ptr().wrapping_add(line * size_of::<Line>());
-        // SAFETY: a prefetch has no effect but on the cache, whatever the address.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-        }
-        // SAFETY: as above.
-        #[cfg(target_arch = "aarch64")]
-        unsafe {
-            std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
-        }
-        let _ = address;
-    }
-
     /// Gives the whole pages among these lines back to the kernel. Their content is lost.
     pub fn release(&self, lines: Range<usize>) {
         let start = (lines.start * size_of::<Line>()).next_multiple_of(PAGE);
@@ -100,7 +83,7 @@ impl Mapped {
     }
 }
 
-/// Initialised bytes that can grow: on the heap while they are few, then in pages of their own or in a file.
+/// Bytes that can grow: on the heap while they are few, then in pages of their own or in a file.
 pub struct Region {
     start: NonNull<u8>,
     size: usize,
@@ -156,7 +139,7 @@ impl Region {
 
     /// Aligned, and valid if they fit.
     #[inline(always)]
-    pub fn elements<T: Pod>(&self, len: usize) -> NonNull<[T]> {
+    pub fn elements<T>(&self, len: usize) -> NonNull<[T]> {
         const { assert!(align_of::<T>() <= align_of::<u128>()) };
         NonNull::slice_from_raw_parts(self.start.cast(), len)
     }

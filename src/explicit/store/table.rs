@@ -7,6 +7,7 @@ pub use super::bucket::Insertion;
 use super::bucket::{self, number_place, slots, stored_number};
 use super::pages::{Line, Lines};
 use super::{Entry, Id, Key, SHARDS, scale};
+use crate::explicit::prefetch::prefetch;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -71,7 +72,7 @@ impl Table {
 
     #[inline(always)]
     pub fn prefetch(&self, key: Key) {
-        self.lines.prefetch(self.home(key));
+        prefetch(self.lines.all(), self.home(key));
     }
 
     /// Looks only where the key most likely is: one more than its number, or 0 if only [`Table::insert`] can tell.
@@ -85,7 +86,7 @@ impl Table {
     pub fn prefetch_overflow<const NUMBERED: bool>(&self, key: Key) {
         let home = self.home(key);
         let full = self.lines.all()[home][slots(NUMBERED) - 1].load(Relaxed) != 0;
-        self.lines.prefetch(home + usize::from(full));
+        prefetch(self.lines.all(), home + usize::from(full));
     }
 
     /// `Full` means that the key's shard is.
@@ -142,7 +143,7 @@ impl Table {
     pub fn fill(&self, shard: usize, entries: impl Iterator<Item = Entry>) {
         let buckets = self.shard(shard);
         let mut taken = vec![0u8; self.width];
-        let mut free = self.shard_slots();
+        let mut free = Table::shard_slots(self.bytes(), self.numbered);
         entries.for_each(|entry| {
             free = free.checked_sub(1).expect("the shard has room");
             let mut index = scale(entry.word, self.width);
@@ -154,8 +155,8 @@ impl Table {
         });
     }
 
-    pub fn shard_slots(&self) -> usize {
-        self.width * slots(self.numbered)
+    pub fn shard_slots(bytes: usize, numbered: bool) -> usize {
+        bytes / STEP_BYTES * slots(numbered)
     }
 
     /// Changes a key's number, if it is here.
