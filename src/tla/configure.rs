@@ -4,7 +4,7 @@ use super::config::{self, Assignment, Config, Section, Source};
 use super::loader::Loader;
 use super::lower::{self, Lowering, Overrides};
 use super::names::{Name, arguments, suggestion};
-use super::resolve::Resolver;
+use super::resolve::{self, Resolver};
 use super::syntax::ast;
 use super::syntax::lexer::{self, Tok};
 use super::tree::*;
@@ -99,6 +99,7 @@ impl<'a, 'r> Configurer<'a, 'r> {
     fn lookup(&self, module: ModuleId, path: &[Ident]) -> Result<Ref, Box<Diagnostic>> {
         let (tree, module) = (self.tree(), &self.tree()[module]);
         let first = module.entry(path[0].name).map(|entry| entry.symbol.clone());
+        let first = first.or_else(|| resolve::primitive(tree.text(path[0].name)));
         let symbol = path[1..].iter().fold(first, |symbol, part| match symbol? {
             Symbol::Instance(via) => tree.member(&via, part.name),
             Symbol::Operator(_) => None,
@@ -220,6 +221,7 @@ impl<'a, 'r> Configurer<'a, 'r> {
         let is_value =
             matches!(replacement, Ref::Def(_, def) if self.tree()[def].ident.span == span) && given.is_empty();
         match target {
+            Ref::Primitive(_) => self.loader.error(span, format!("`{name}` is part of TLA+, and cannot be replaced")),
             Ref::Parameter(parameter) if self.tree()[parameter].level == Level::State => {
                 self.loader.error(span, format!("`{name}` is a variable, and cannot be replaced"))
             }
@@ -330,6 +332,9 @@ impl<'a, 'r> Configurer<'a, 'r> {
         let advice = match (section, level) {
             (Section::Invariant, Level::Action) if !from_option => "check `[][A]_vars` as a PROPERTY instead",
             (Section::Invariant, Level::Temporal) => "check it as a PROPERTY instead",
+            (Section::Specification, Level::State | Level::Action) => {
+                "it should have the form `Init /\\ [][Next]_vars`"
+            }
             (Section::Property, Level::Action) => "write it as `[][A]_vars`",
             (Section::Init | Section::Next, Level::Temporal) => "name it as the SPECIFICATION instead",
             _ => return self.formulas.push(Formula { section, name, expr }),

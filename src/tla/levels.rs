@@ -235,7 +235,7 @@ impl Pass<'_> {
 
     fn expr(&mut self, expr: &Expr) -> Summary {
         match &expr.kind {
-            Kind::Literal(_) | Kind::Native => Summary::default(),
+            Kind::Literal(_) | Kind::Native | Kind::Unstated => Summary::default(),
             Kind::Apply(Ref::Primitive(primitive), operands) => self.primitive(*primitive, operands, expr.span),
             Kind::Apply(target, args) => self.apply(target, args),
             Kind::Operator(target) => self.apply(target, &[]),

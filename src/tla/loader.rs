@@ -22,6 +22,8 @@ pub struct Reading {
     pub tokens: Vec<Token>,
     pub dependencies: Vec<Dependency>,
     pub built_in: bool,
+    /// Its part of the tree's literals.
+    pub literals: Range<usize>,
 }
 
 pub struct Loader<'a> {
@@ -90,7 +92,7 @@ impl<'a> Loader<'a> {
         let Parser { dependencies, mut errors, .. } = parser;
         let parsed = parsed.map_err(|error| errors.push(*error)).ok().filter(|_| errors.is_empty());
         self.diagnostics.append(&mut errors);
-        Some((parsed?, Reading { tokens, dependencies, built_in: source.built_in }))
+        Some((parsed?, Reading { tokens, dependencies, built_in: source.built_in, literals: 0..0 }))
     }
 
     /// Parses the first module of a file from an offset on.
@@ -190,8 +192,10 @@ impl<'a> Loader<'a> {
         if self.broken {
             return None;
         }
+        reading.literals.start = self.tree.literals.len();
         let (id, items) =
             Resolver::new(&mut self.tree, &self.modules, &mut self.diagnostics).file(module, reading.built_in);
+        reading.literals.end = self.tree.literals.len();
         if !reading.built_in {
             self.keep_natives(id);
         }

@@ -215,6 +215,10 @@ impl<'a> Lowering<'a> {
                 other.as_ref().map(|other| self.expr(other)),
             ),
             Kind::Label(_, _, body) => return self.expr(body),
+            Kind::Unstated => {
+                return self
+                    .error(span, "only the name of this is built in; to evaluate it, pass its library with --lib");
+            }
             Kind::Native | Kind::Sequent(_) | Kind::New(..) => return self.error(span, "this has no value"),
         };
         kind.at(span)

@@ -1,77 +1,106 @@
-//! The order of strings and model values. TLC orders texts by when it first met them, for whatever reason.
+//! The order of strings and model values. TLC orders texts by when it first met them, for whatever reason: in the
+//! configuration, then as tokens while SANY parses module after module, then as strings while it resolves them.
 
-use super::loader::Loader;
+use super::loader::{Loader, Reading};
 use super::names::Name;
 use super::syntax::lexer::Tok;
 use super::tree::ModuleId;
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
+
+/// Our built-in modules are worded differently from TLC's, so the order takes its facts from here.
+const WORD_ORDER: &str = include_str!("modules/word-order.txt");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Visit {
+    Parse,
+    Extends,
+    Instances,
+    Resolve,
+}
 
 struct Order<'a> {
     loader: &'a Loader<'a>,
+    facts: HashMap<(&'a str, &'a str), &'a str>,
     symbols: Vec<Arc<str>>,
     seen: HashSet<&'a str>,
-    parsed: HashSet<&'a str>,
-    /// Modules whose EXTENDS, and whose INSTANCEs, have been followed.
-    followed: HashSet<(&'a str, bool)>,
+    visited: HashSet<(&'a str, Visit)>,
 }
 
 pub fn symbols(loader: &Loader, root: ModuleId, configured: &[Name]) -> Vec<Arc<str>> {
     let tree = &loader.tree;
-    let (symbols, seen, parsed, followed) = Default::default();
-    let mut order = Order { loader, symbols, seen, parsed, followed };
-    configured.iter().for_each(|&name| order.meet(tree.text(name)));
-    let root = tree.text(tree[root].ident.name);
-    order.parse(root);
-    order.follow_extends(root);
-    order.follow_instances(root);
-    tree.literals.iter().for_each(|&name| order.meet(tree.text(name)));
+    let facts = WORD_ORDER.lines().filter_map(|line| {
+        let (module, rest) = line.split_once(' ')?;
+        rest.split_once(' ').map(|(topic, words)| ((module, topic), words))
+    });
+    let (symbols, seen, visited) = Default::default();
+    let mut order = Order { loader, facts: facts.collect(), symbols, seen, visited };
+    order.meet(configured.iter().map(|&name| tree.text(name)));
+    order.visit("*", Visit::Parse);
+    for visit in [Visit::Parse, Visit::Extends, Visit::Instances, Visit::Resolve] {
+        order.visit(tree.text(tree[root].ident.name), visit);
+    }
+    order.meet(tree.literals.iter().map(|&name| tree.text(name)));
     order.symbols
 }
 
 impl<'a> Order<'a> {
-    fn meet(&mut self, text: &'a str) {
-        if self.seen.insert(text) {
-            self.symbols.push(text.into());
-        }
+    fn meet(&mut self, texts: impl IntoIterator<Item = &'a str>) {
+        self.symbols.extend(texts.into_iter().filter(|text| self.seen.insert(text)).map(Arc::from));
     }
 
-    fn parse(&mut self, module: &'a str) {
-        let loader = self.loader;
-        let reading = loader.tree.names.find(module).and_then(|name| loader.readings.get(&name));
-        for token in reading.filter(|_| self.parsed.insert(module)).map_or(&[][..], |reading| &reading.tokens) {
-            if !matches!(token.kind, Tok::Text(_) | Tok::End) {
-                self.meet(loader.sources.text(token.span));
+    /// Our reading of a module, unless TLC would have read a text of its own.
+    fn reading(&self, module: &str) -> Option<&'a Reading> {
+        let reading = self.loader.readings.get(&self.loader.tree.names.find(module)?)?;
+        (!reading.built_in || !self.facts.contains_key(&(module, "words"))).then_some(reading)
+    }
+
+    fn fact(&self, module: &'a str, topic: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.facts.get(&(module, topic)).copied().unwrap_or_default().split_ascii_whitespace()
+    }
+
+    fn dependencies(&self, module: &'a str, extended: bool) -> Vec<&'a str> {
+        let Some(reading) = self.reading(module) else {
+            return self.fact(module, if extended { "extends" } else { "instances" }).collect();
+        };
+        let wanted = reading.dependencies.iter().filter(|dependency| dependency.extended == extended);
+        wanted.map(|dependency| self.loader.tree.text(dependency.module.name)).collect()
+    }
+
+    fn visit_all(&mut self, modules: &[&'a str], visit: Visit) {
+        modules.iter().for_each(|module| self.visit(module, visit));
+    }
+
+    fn visit(&mut self, module: &'a str, visit: Visit) {
+        if !self.visited.insert((module, visit)) {
+            return;
+        }
+        let Loader { sources, tree, .. } = self.loader;
+        let [extended, instantiated] = [true, false].map(|extended| self.dependencies(module, extended));
+        match (visit, self.reading(module)) {
+            (Visit::Parse, None) => self.meet(self.fact(module, "words")),
+            (Visit::Parse, Some(reading)) => {
+                let words = reading.tokens.iter().filter(|token| !matches!(token.kind, Tok::Text(_) | Tok::End));
+                self.meet(words.map(|token| sources.text(token.span)));
             }
-        }
-    }
-
-    fn dependencies(&self, module: &str, extended: bool) -> Vec<&'a str> {
-        let loader = self.loader;
-        let reading = loader.tree.names.find(module).and_then(|name| loader.readings.get(&name));
-        let all = reading.iter().flat_map(|reading| &reading.dependencies);
-        all.filter(|it| it.extended == extended).map(|it| loader.tree.text(it.module.name)).collect()
-    }
-
-    fn follow_extends(&mut self, module: &'a str) {
-        if self.followed.insert((module, true)) {
-            let extended = self.dependencies(module, true);
-            extended.iter().for_each(|module| self.parse(module));
-            extended.iter().for_each(|module| self.follow_extends(module));
-        }
-    }
-
-    fn follow_instances(&mut self, module: &'a str) {
-        if self.followed.insert((module, false)) {
-            let instantiated = self.dependencies(module, false);
-            for module in &instantiated {
-                self.parse(module);
-                self.follow_extends(module);
+            (Visit::Extends, _) => {
+                self.visit_all(&extended, Visit::Parse);
+                self.visit_all(&extended, visit);
             }
-            self.dependencies(module, true)
-                .iter()
-                .chain(&instantiated)
-                .for_each(|module| self.follow_instances(module));
+            (Visit::Instances, _) => {
+                for module in &instantiated {
+                    self.visit(module, Visit::Parse);
+                    self.visit(module, Visit::Extends);
+                }
+                self.visit_all(&[extended, instantiated].concat(), visit);
+            }
+            (Visit::Resolve, reading) => {
+                self.visit_all(&[extended, instantiated].concat(), visit);
+                match reading {
+                    Some(reading) => self.meet(tree.literals[reading.literals.clone()].iter().map(|&it| tree.text(it))),
+                    None => self.meet(self.fact(module, "strings")),
+                }
+            }
         }
     }
 }

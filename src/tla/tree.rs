@@ -186,6 +186,8 @@ pub enum Kind {
     Literal(Datum),
     /// The body of a definition that is written in Rust.
     Native,
+    /// The body of a built-in theorem or definition of which only the name is known.
+    Unstated,
     Apply(Ref, Vec<Expr>),
     /// An operator passed as an argument.
     Operator(Ref),

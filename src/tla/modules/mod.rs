@@ -1,11 +1,32 @@
-//! The modules that ship inside the binary. A definition whose body is `NATIVE` is written in Rust.
+//! The modules that ship inside the binary. A definition whose body is `NATIVE` is written in Rust;
+//! one whose body is `UNSTATED` can be cited in a proof, but not evaluated.
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!($name, ".tla")))),*] };
 }
 
-const MODULES: &[(&str, &str)] =
-    modules!["Naturals", "Integers", "Reals", "RealTime", "Sequences", "FiniteSets", "Bags", "TLC",];
+const MODULES: &[(&str, &str)] = modules![
+    "Naturals",
+    "Integers",
+    "Reals",
+    "RealTime",
+    "Sequences",
+    "FiniteSets",
+    "Bags",
+    "TLC",
+    // Proof libraries.
+    "TLAPS",
+    "FiniteSetTheorems",
+    "FiniteSetsExtTheorems",
+    "FoldsTheorems",
+    "FunctionTheorems",
+    "GraphTheorems",
+    "NaturalsInduction",
+    "QuorumTheorems",
+    "SequenceTheorems",
+    "SequencesExtTheorems",
+    "WellFoundedInduction",
+];
 
 /// A user's copy of one of these keeps our native definitions, as it keeps TLC's.
 pub const STANDARD: [&str; 9] =

@@ -50,6 +50,11 @@ const PRIMITIVES: [(&str, Primitive); 29] = [
     ("-+->", Primitive::Op(Op::WhilePlus)),
 ];
 
+/// The operator of the language that has this name.
+pub fn primitive(name: &str) -> Option<Symbol> {
+    PRIMITIVES.iter().find(|(known, _)| *known == name).map(|&(_, it)| Symbol::Operator(Ref::Primitive(it)))
+}
+
 /// The labels of one definition or label.
 #[derive(Default)]
 struct Labels {

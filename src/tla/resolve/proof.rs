@@ -34,7 +34,7 @@ impl Resolver<'_> {
             };
             let is_named = match resolved.kind {
                 Kind::Apply(Ref::Def(_, def), _) => self.tree[def].role == Role::Fact,
-                Kind::Literal(_) => matches!(fact.kind, ast::Kind::Path(_)),
+                Kind::Literal(_) | Kind::Unstated => matches!(fact.kind, ast::Kind::Path(_)),
                 _ => false,
             };
             if citation.hide && !is_named {
@@ -54,6 +54,9 @@ impl Resolver<'_> {
     }
 
     fn step(&mut self, step: &ast::Step, goal: &Expr) {
+        if step.implicit && step.name.is_some() {
+            self.error(step.span, "a step with a name needs an explicit level");
+        }
         let before = self.trail.len();
         let body = self.step_body(step, goal);
         let declared: Vec<_> =

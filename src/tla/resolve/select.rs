@@ -73,6 +73,11 @@ impl Resolver<'_> {
             }
             return self.unknown(Ident { name: head, span: path[0].span });
         };
+        if let (Symbol::Operator(Ref::Def(_, def)), [_, _, ..]) = (&symbol, path)
+            && self.tree[*def].body.as_ref().is_some_and(|body| matches!(body.kind, Kind::Unstated))
+        {
+            return Kind::Unstated.at(span);
+        }
         let selection = match self.select(symbol, &path[1..]) {
             Ok(selection) => selection,
             Err(error) => return self.report(*error, span),
@@ -301,7 +306,7 @@ impl Resolver<'_> {
             Kind::Except(base, _) => vec![base],
             Kind::Case(arms, other) => arms.iter().flat_map(|(guard, arm)| [guard, arm]).chain(other).collect(),
             Kind::New(_, _, domain) => domain.iter().collect(),
-            Kind::Label(..) | Kind::Literal(_) | Kind::Native | Kind::Operator(_) => return None,
+            Kind::Label(..) | Kind::Literal(_) | Kind::Native | Kind::Unstated | Kind::Operator(_) => return None,
         };
         children.into_iter().find_map(|child| self.find_label(child, name, descent))
     }

@@ -154,7 +154,8 @@ impl Resolver<'_> {
     fn body(&mut self, body: &ast::Expr) -> Expr {
         match body.as_ident() {
             Some(word) if self.built_in && self.tree.text(word.name) == "NATIVE" => Kind::Native.at(word.span),
-            _ => self.expr(body),
+            Some(word) if self.built_in && self.tree.text(word.name) == "UNSTATED" => Kind::Unstated.at(word.span),
+            _ => self.statement(body),
         }
     }
 
@@ -186,7 +187,7 @@ impl Resolver<'_> {
         self.require_unused(ident);
         let def = self.open_def(ident, Role::Fact);
         let result = self.scoped(|this| {
-            let body = this.with_own_labels(|this| this.statement(body));
+            let body = this.with_own_labels(|this| this.body(body));
             this.tree[def].body = Some(body.clone());
             this.items.push(Item::Def(def));
             this.bind(ident.name, Symbol::Operator(def.into()));

@@ -95,6 +95,8 @@ pub enum Proof {
 pub struct Step {
     pub span: Span,
     pub name: Option<Name>,
+    /// Its level is written as `*` or `+`.
+    pub implicit: bool,
     pub kind: StepKind,
     pub proof: Option<Proof>,
 }

@@ -109,6 +109,7 @@ impl Parser<'_> {
             return self.expected(&format!("a step of level {level}, as this proof has no QED yet"));
         }
         let name = self.step_name();
+        let implicit = matches!(written, Some("*" | "+"));
         self.bump();
         let kind = if self.sees(0, "USE") || self.sees(0, "HIDE") {
             StepKind::Units(vec![Unit::Use(self.citation()?)])
@@ -139,6 +140,6 @@ impl Parser<'_> {
         if proof.is_some() && matches!(kind, StepKind::Units(_) | StepKind::Supply(_) | StepKind::Take(_)) {
             return fail(span, "this kind of step takes no proof");
         }
-        Ok(Step { span, name, kind, proof })
+        Ok(Step { span, name, implicit, kind, proof })
     }
 }
