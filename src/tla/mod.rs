@@ -8,8 +8,11 @@ mod lower;
 mod modules;
 mod names;
 mod order;
+mod overrides;
 mod resolve;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use crate::engine::Verdict;
