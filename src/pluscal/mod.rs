@@ -29,6 +29,7 @@ pub use placement::{Edit, Prepared, prepare, translate};
 use crate::source::{Diagnostic, FileId, Span};
 use layout::Rendered;
 use std::cell::Cell;
+use std::ops::Range;
 use token::Token;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -86,9 +87,11 @@ struct Translation {
     heading: Span,
 }
 
-/// Translates the algorithm that begins at `start`. The positions in assertion messages leave out `hidden_lines`.
-fn translation(file: FileId, text: &str, start: usize, hidden_lines: u32) -> Result<Translation> {
-    let options = options::Options::read(file, text)?;
+/// Translates the algorithm that begins at `start`. Nothing depends on the `existing` translation, not even the
+/// line numbers in assertion messages, or else each translation would differ from the last.
+fn translation(file: FileId, text: &str, start: usize, existing: Range<usize>) -> Result<Translation> {
+    let hidden_lines = if existing.end <= start { text[existing.clone()].lines().count() as u32 } else { 0 };
+    let options = options::Options::read(file, text, existing)?;
     let mut tokens = token::tokenize(file, text, start);
     tokens.iter_mut().for_each(|token| token.line -= hidden_lines);
     let heading = tokens[0].span;

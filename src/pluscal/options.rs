@@ -5,6 +5,7 @@ use super::cursor::MAX_NAME_LENGTH;
 use super::syntax::Fairness;
 use super::token::is_word_character;
 use crate::source::{Diagnostic, FileId, Span};
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FairnessOption {
@@ -37,12 +38,12 @@ fn find(text: &str) -> Option<&str> {
 }
 
 impl<'a> Options<'a> {
-    pub fn read(file: FileId, text: &'a str) -> Result<Self> {
+    pub fn read(file: FileId, text: &'a str, skipped: Range<usize>) -> Result<Self> {
         let error = |part: &str, message: String| {
             let start = (part.as_ptr().addr() - text.as_ptr().addr()) as u32;
             Diagnostic::error(Span { file, start, end: start + part.len() as u32 }, message)
         };
-        let list = match find(text) {
+        let list = match find(&text[..skipped.start]).or_else(|| find(&text[skipped.end..])) {
             Some(rest) => rest.split_once(')').ok_or_else(|| error(&rest[..0], "the options have no `)`".into()))?.0,
             None => "",
         };

@@ -62,14 +62,7 @@ impl<'a> Host<'a> {
     }
 
     fn translation(&self, start: usize) -> Result<Translation> {
-        // Counting the lines of a translation above the algorithm would make each translation differ from the last.
-        let above = self.existing().filter(|existing| existing.end <= start);
-        super::translation(
-            self.file,
-            self.text,
-            start,
-            above.map_or(0, |above| self.text[above].lines().count() as u32),
-        )
+        super::translation(self.file, self.text, start, self.existing().unwrap_or(0..0))
     }
 
     fn slot(&self, start: usize, heading: Span) -> Result<Slot> {

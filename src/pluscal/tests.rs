@@ -159,7 +159,8 @@ fn limits_are_enforced() {
 #[test]
 fn translating_twice_changes_nothing() {
     let below = "---- MODULE T ----\n\\* BEGIN TRANSLATION\n\\* END TRANSLATION\n====\n--algorithm T ";
-    for text in [module(COUNTER), format!("{below}{COUNTER}")] {
+    let old_options = "\\* BEGIN TRANSLATION\n\\* PlusCal options (wf)\n\\* END TRANSLATION\n====";
+    for text in [module(COUNTER), module(COUNTER).replace("====", old_options), format!("{below}{COUNTER}")] {
         let once = translated(&text);
         assert_eq!(translated(&once), once);
     }
