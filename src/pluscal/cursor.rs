@@ -77,7 +77,7 @@ impl<'t, 'a> Cursor<'t, 'a> {
     pub fn expected(&self, wanted: &str) -> Diagnostic {
         let token = self.peek();
         let found = match token.kind {
-            Kind::End => "the end of the algorithm's comment".to_owned(),
+            Kind::End => "the end of the algorithm's text".to_owned(),
             Kind::OpenString => "a string without its closing quote".to_owned(),
             _ => format!("`{}`", token.text),
         };

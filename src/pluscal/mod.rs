@@ -91,8 +91,10 @@ struct Translation {
 /// line numbers in assertion messages, or else each translation would differ from the last.
 fn translation(file: FileId, text: &str, start: usize, existing: Range<usize>) -> Result<Translation> {
     let hidden_lines = if existing.end <= start { text[existing.clone()].lines().count() as u32 } else { 0 };
+    // An algorithm that ran on past the markers would be damaged by its own translation.
+    let end = if existing.start > start { existing.start } else { text.len() };
     let options = options::Options::read(file, text, existing)?;
-    let mut tokens = token::tokenize(file, text, start);
+    let mut tokens = token::tokenize(file, &text[..end], start);
     tokens.iter_mut().for_each(|token| token.line -= hidden_lines);
     let heading = tokens[0].span;
     if tokens.len() > MAX_TOKENS {

@@ -141,6 +141,7 @@ fn errors_point_at_their_cause() {
     assert_refused("{ variable x; { a: skip; a: goto b } }", "a: goto", "declared twice");
     assert_refused("{ variable x; { a: goto b } }", "b }", "no label `b`");
     assert_refused("{ variable x; { a: return } }", "return", "only in a procedure");
+    assert_refused("{ { skip\n\\* BEGIN TRANSLATION\n; skip\n\\* END TRANSLATION\n} }", "; skip", "the end of");
     assert_refused("{ macro m(v) { v := 1 } { m(1 + 2) } }", "1 + 2", "must be a variable");
     assert_refused("{ macro m() { m() } { m() } }", "m() } {", "no macro `m`");
     assert_refused("{ procedure F(n) { return } { call F() } }", "F()", "takes 1 argument, not 0");
