@@ -12,6 +12,10 @@ pub mod pluscal;
 
 pub mod tla;
 
+pub mod layout;
+
+pub mod eval;
+
 pub mod explicit;
 
 pub mod report;

@@ -3,13 +3,11 @@
 use super::options::{Allowance, Scope};
 use super::output::{Output, page, print_diagnostics, print_json};
 use super::process::keep;
-use crate::engine::{Limits, Observer, Verdict};
-use crate::ir::{Expr, Model};
+use crate::engine::Verdict;
+use crate::eval::evaluate;
 use crate::report::stream::Stream;
 use crate::report::{json, without_search};
-use crate::source::Diagnostic;
 use crate::tla::{self, Loaded};
-use crate::value::Datum;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -26,10 +24,6 @@ pub struct Eval {
     scope: Scope,
     #[command(flatten)]
     allowance: Allowance,
-}
-
-fn evaluate(_: &Model, _: &Expr, _: &Limits, _: &dyn Observer) -> Result<Datum, Diagnostic> {
-    Err(Diagnostic::error(None, "the evaluator is not built yet"))
 }
 
 impl Eval {

@@ -1,5 +1,6 @@
 //! The seam between a search and a model. A search sees states only as opaque records and fingerprints.
 
+pub use crate::eval::STACK_BYTES;
 use std::ops::ControlFlow;
 
 /// Identifies a state (or its view, or its orbit). All 128 bits are well mixed.
@@ -76,9 +77,6 @@ pub trait Space: Sync {
     /// Called between levels, while no expander is at work, and before the first.
     fn level_begins(&self, _statistics: &crate::engine::Statistics) {}
 }
-
-/// Address space, not memory: only deep recursion in a spec touches it.
-pub const STACK_BYTES: usize = 1 << 30;
 
 pub trait Expander {
     /// Emits one of `parts` shares of the initial states, and gives TLC's count of states generated in it.

@@ -102,6 +102,15 @@ pub enum Pattern {
     Tuple(Vec<LocalId>),
 }
 
+impl Pattern {
+    pub fn locals(&self) -> &[LocalId] {
+        match self {
+            Pattern::Name(local) => std::slice::from_ref(local),
+            Pattern::Tuple(locals) => locals,
+        }
+    }
+}
+
 /// `![a].b = value`. A field is a string literal, and `[a, b]` a tuple.
 #[derive(Clone, Debug)]
 pub struct Update {

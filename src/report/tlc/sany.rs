@@ -7,7 +7,8 @@ use std::path::{Path, absolute};
 
 /// The modules that were read, then each diagnostic under the module that it is in.
 pub fn modules(root: &Path, sources: &Sources, diagnostics: &[Diagnostic]) -> String {
-    let others = sources.files().iter().filter(|file| !file.built_in && !file.is_generated()).map(|file| file.path.as_path());
+    let others =
+        sources.files().iter().filter(|file| !file.built_in && !file.is_generated()).map(|file| file.path.as_path());
     let others = others.filter(|&path| path != root && path.extension().is_some_and(|extension| extension == "tla"));
     let mut text: String = [root]
         .into_iter()
