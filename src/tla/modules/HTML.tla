@@ -46,10 +46,10 @@ HTMLSVG(id, viewBox, size, content) ==
 \* Lines between elements, for the LeaderLine library.
 LOCAL ById(id) == "document.getElementById(" \o Quoted(id) \o ")"
 HTMLJSLineElems(from, to) == ById(from) \o ", " \o ById(to)
-LOCAL Leader(from, to, color, size, more) ==
-    "new LeaderLine(" \o HTMLJSLineElems(from, to) \o ", {color: '" \o color \o "', size: " \o size \o more \o "})"
-HTMLJSLine(from, to, color, size) == Leader(from, to, color, size, "")
-HTMLJSLineDash(from, to, color, size) == Leader(from, to, color, size, ", dash: true")
+LOCAL Leader(from, to, gap, color, size, more) ==
+    "new LeaderLine(" \o HTMLJSLineElems(from, to) \o gap \o "{color: '" \o color \o "', size: " \o size \o more \o "})"
+HTMLJSLine(from, to, color, size) == Leader(from, to, ", ", color, size, "")
+HTMLJSLineDash(from, to, color, size) == Leader(from, to, ",  ", color, size, ", dash: true")
 
 HTMLJSKeyListener(handlers) ==
     Lines(<<"window.onkeyup = function(event) {\nlet key = event.key.toUpperCase();", Lines(handlers), "}">>)
