@@ -100,7 +100,9 @@ pub fn of_definitions(model: &Model) -> Vec<Flags> {
                 Name::Local(_) => Flags::empty(),
             };
             let found = of_dynamic(&model.def(def).body, model, &mut of_name);
-            flags[index] |= found;
+            // A constant is drawn once, and is like any other from then on.
+            let is_fixed = model.def(def).params.is_empty() && (found - Flags::RANDOM).is_constant();
+            flags[index] |= if is_fixed { found - Flags::RANDOM } else { found };
         }
         flags[index]
     }

@@ -64,7 +64,7 @@ impl Machine<'_> {
                 None if number::compare(items[1], items[0]).is_ok_and(|order| order.is_lt()) => 0.0,
                 None => f64::MAX,
             },
-            Form::Nat | Form::Integers | Form::Strings => f64::INFINITY,
+            Form::Nat | Form::Integers | Form::Strings | Form::Anything => f64::INFINITY,
             Form::Sequences if of(0) == 0.0 => 1.0,
             Form::Sequences => f64::INFINITY,
             Form::Powerset => power(2.0, of(0)),
@@ -267,7 +267,7 @@ impl Machine<'_> {
         match set.form() {
             _ if !is_set(set) => set.expected("a set"),
             _ if self.estimate(set).is_finite() => Ok(true),
-            Form::Nat | Form::Integers | Form::Strings => Ok(false),
+            Form::Nat | Form::Integers | Form::Strings | Form::Anything => Ok(false),
             Form::Sequences if self.estimate(items[0]).is_finite() => {
                 Ok(self.each_member(items[0], |_, _| Ok(Flow::Stop))?)
             }

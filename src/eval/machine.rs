@@ -6,7 +6,7 @@ use super::code::{Code, Slot};
 use super::compile::{Label, Units};
 use crate::layout::{Frame, Reads, Source};
 use crate::value::group::Permutation;
-use crate::value::{Cause, Error, Result, Value, fail, scratch};
+use crate::value::{Cause, Error, Result, Value, codec, fail, scratch};
 use hashbrown::HashMap;
 
 /// Recursion may use this much of the stack. The rest is for operations on deep values.
@@ -327,6 +327,19 @@ impl Sweeper {
     #[inline(always)]
     pub fn new() -> Sweeper {
         Sweeper { mark: scratch::mark(), has_just_swept: false }
+    }
+
+    /// Ends a round of which only `value` is used again, and gives it anew.
+    #[inline(always)]
+    pub fn carry(&mut self, m: &mut Machine, value: Value) -> Value {
+        let mut bytes = Vec::new();
+        let is_copied = scratch::has_grown(self.mark) && codec::write::<false>(value, &mut bytes).is_some();
+        self.end_round(m, !is_copied && scratch::has_grown(self.mark));
+        if is_copied {
+            codec::read::<false>(&mut &bytes[..], &m.runtime.heap).expect("it was just written")
+        } else {
+            value
+        }
     }
 
     /// Ends a round. Unless `is_kept`, nothing that it made is used again.

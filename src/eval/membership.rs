@@ -29,6 +29,7 @@ impl Machine<'_> {
             }
             Form::Range if self.estimate(set) == 0.0 => Ok(false),
             Form::Nat if is_integer => Ok(number::compare(value, Value::index(0))?.is_ge()),
+            Form::Anything => Ok(true),
             Form::Integers if is_integer => Ok(true),
             Form::Strings if value.as_text().is_some() => Ok(true),
             Form::Powerset if is_set(value) => self.is_included::<FORK>(value, items[0]),

@@ -87,6 +87,14 @@ impl Call<'_, '_> {
         self.machine.runtime.heap.string(text)
     }
 
+    pub fn field(&self, record: Value, name: &str) -> Result<Value> {
+        function::apply(record, self.string(name))
+    }
+
+    pub fn warn(&self, message: String) {
+        self.machine.runtime.warn(self.span, || message);
+    }
+
     pub fn record(&self, fields: &[(&str, Value)]) -> Result<Value> {
         function::of(&mut fields.iter().map(|&(name, value)| (self.string(name), value)).collect::<Vec<_>>())
     }

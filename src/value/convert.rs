@@ -92,6 +92,7 @@ impl Value {
             Form::Range => format!("{}..{}", items[0], items[1]),
             Form::Nat => "Nat".into(),
             Form::Integers => "Int".into(),
+            Form::Anything => "ANY".into(),
             Form::Strings => "STRING".into(),
             Form::Sequences => format!("Seq({})", items[0]),
             Form::Powerset => format!("SUBSET {}", items[0]),

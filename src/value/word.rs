@@ -41,6 +41,8 @@ pub enum Form {
     Nat,
     Integers,
     Strings,
+    /// TLC's `Any`, which has every value as a member.
+    Anything,
     /// `Seq(S)`
     Sequences,
     Powerset,

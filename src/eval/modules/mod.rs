@@ -1,14 +1,59 @@
-//! The native operators of the built-in modules.
+//! The native operators of the built-in modules, whose texts are in `tla::modules`.
 
+mod bags;
+mod csv;
+mod files;
+mod folds;
+mod graphs;
+mod io;
+mod json;
+mod numbers;
+mod pictures;
+mod random;
+mod reflection;
+mod registers;
+mod sequences;
+mod sets;
+mod template;
 mod tlc;
 
 use super::{Call, Flags, Native};
+use crate::engine::{ActionLabel, Trace};
 use crate::value::{Result, Value};
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+use std::sync::LazyLock;
+
+/// Operators by `"Module!Name"`.
+type Table = &'static [(&'static str, Native)];
+
+const TABLES: &[Table] = &[
+    bags::NATIVES,
+    csv::NATIVES,
+    folds::NATIVES,
+    graphs::NATIVES,
+    io::NATIVES,
+    json::NATIVES,
+    numbers::NATIVES,
+    pictures::NATIVES,
+    random::NATIVES,
+    reflection::NATIVES,
+    registers::NATIVES,
+    sequences::NATIVES,
+    sets::NATIVES,
+    tlc::NATIVES,
+];
+
+/// Reading a file is like drawing at random: each use may differ, but a constant definition fixes its result.
+const READS: Flags = Flags::RANDOM;
+const WRITES: Flags = Flags::MUTATES;
 
 /// What the modules remember for a whole run.
 #[derive(Default)]
 pub struct Shared {
-    pub registers: tlc::SharedRegisters,
+    registers: registers::Registers,
+    /// The engine sets it before it evaluates the postconditions.
+    pub counterexample: Mutex<Option<Trace>>,
 }
 
 /// What the modules remember for one thread.
@@ -16,6 +61,8 @@ pub struct Shared {
 pub struct Local {
     /// The engine sets it anew in each state, so that expanding a state again gives the same successors.
     pub random: u64,
+    /// What led to the current state, where the engine knows that.
+    pub action: Option<ActionLabel>,
 }
 
 const fn pure(run: fn(&mut Call) -> Result<Value>) -> Native {
@@ -28,8 +75,6 @@ const fn with(flags: Flags, run: fn(&mut Call) -> Result<Value>) -> Native {
 
 /// By `"Module!Name"`.
 pub fn find(name: &str) -> Option<Native> {
-    match name.split_once('!')? {
-        ("TLC" | "Sequences", name) => tlc::find(name),
-        _ => None,
-    }
+    static ALL: LazyLock<HashMap<&str, Native>> = LazyLock::new(|| TABLES.concat().into_iter().collect());
+    ALL.get(name).copied()
 }

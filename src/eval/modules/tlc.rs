@@ -1,54 +1,93 @@
-//! The module TLC, and `SelectSeq`.
+//! The modules TLC and TLCExt, bar registers and reflection; and `SelectSeq`.
 
-use super::{pure, with};
-use crate::eval::{Call, Flags, Native};
+use super::{READS, Table, pure, with};
+use crate::eval::{Call, Flags};
 use crate::value::group::each_rearrangement;
 use crate::value::set::{self, Items};
-use crate::value::{Cause, Error, Result, Value, digest, fail, function};
-use hashbrown::HashMap;
-use parking_lot::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
+use crate::value::{Cause, Error, Form, Result, Value, digest, fail, function};
+use std::time::SystemTime;
 
-/// By worker and key. What is set outside the search belongs to no worker, and so to all.
-pub type SharedRegisters = Mutex<HashMap<(Option<usize>, Value), Value>>;
+pub const NATIVES: Table = &[
+    ("Sequences!SelectSeq", pure(select_sequence)),
+    ("TLC!Print", with(Flags::PRINTS, print)),
+    ("TLC!PrintT", with(Flags::PRINTS, print_true)),
+    ("TLC!Assert", pure(assert)),
+    ("TLC!TLCEval", pure(|call| call.value(0))),
+    ("TLC!ToString", pure(to_string)),
+    ("TLC!Permutations", pure(permutations)),
+    ("TLC!SortSeq", pure(sort_sequence)),
+    ("TLC!Any", pure(|_| Ok(Value::object(Form::Anything, &[])))),
+    ("TLC!JavaTime", with(READS, seconds)),
+    ("TLCExt!AssertError", with(Flags::MUTATES, assert_error)),
+    ("TLCExt!TLCModelValue", pure(model_value)),
+    ("TLCExt!TLCFP", pure(hash)),
+    ("TLCExt!PickSuccessor", pure(pick_successor)),
+    // The front end has resolved the names that exist.
+    ("TLCExt!TLCEvalDefinition", pure(|call| call.value(0)?.expected("the name of a definition without parameters"))),
+    ("Toolbox!_TETrace", pure(|_| fail("_TETrace has a value only where the configuration gives it one"))),
+];
 
-pub fn find(name: &str) -> Option<Native> {
-    Some(match name {
-        "SelectSeq" => pure(select_sequence),
-        "Print" => with(Flags::PRINTS, |call| {
-            let (shown, result) = (call.value(0)?, call.value(1)?);
-            call.machine.printed.push(format!("{shown}  {result}"));
-            Ok(result)
-        }),
-        "PrintT" => with(Flags::PRINTS, |call| {
-            let shown = call.value(0)?;
-            call.machine.printed.push(shown.to_string());
+fn print(call: &mut Call) -> Result<Value> {
+    let (shown, result) = (call.value(0)?, call.value(1)?);
+    call.machine.printed.push(format!("{shown}  {result}"));
+    Ok(result)
+}
+
+fn print_true(call: &mut Call) -> Result<Value> {
+    let shown = call.value(0)?;
+    call.machine.printed.push(shown.to_string());
+    Ok(Value::TRUE)
+}
+
+fn assert(call: &mut Call) -> Result<Value> {
+    match call.bool(0)? {
+        true => Ok(Value::TRUE),
+        false => Err(Error::new(Cause::Assertion, format!("the assertion failed: {}", call.value(1)?))),
+    }
+}
+
+/// Specs quote TLC's messages, and ours are worded differently, so a difference cannot make this false.
+fn assert_error(call: &mut Call) -> Result<Value> {
+    let expected = call.text(0)?;
+    match call.value(1) {
+        Ok(_) => Ok(Value::FALSE),
+        Err(error) if matches!(error.cause, Cause::Undefined | Cause::Assertion) => {
+            if error.message != expected {
+                call.warn(format!("AssertError accepts any error; this one reads: {}", error.message));
+            }
             Ok(Value::TRUE)
-        }),
-        "Assert" => pure(|call| match call.bool(0)? {
-            true => Ok(Value::TRUE),
-            false => Err(Error::new(Cause::Assertion, format!("the assertion failed: {}", call.value(1)?))),
-        }),
-        "TLCEval" => pure(|call| call.value(0)),
-        "ToString" => pure(|call| {
-            let value = call.value(0)?;
-            let text = call.machine.renamed(value)?.to_string();
-            Ok(call.string(&text))
-        }),
-        "Permutations" => pure(permutations),
-        "SortSeq" => pure(sort_sequence),
-        "RandomElement" => with(Flags::RANDOM, |call| {
-            let members = call.members(0)?;
-            call.machine.local.random = call.machine.local.random.wrapping_add(1);
-            let drawn = digest::mix(call.machine.local.random.into()) as usize;
-            members
-                .get(drawn % members.len().max(1))
-                .map_or_else(|| fail("RandomElement of the empty set"), |&member| Ok(member))
-        }),
-        "TLCGet" => with(Flags::VOLATILE, get),
-        "TLCSet" => with(Flags::MUTATES, set_register),
-        _ => return None,
-    })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn to_string(call: &mut Call) -> Result<Value> {
+    let value = call.value(0)?;
+    let text = call.machine.renamed(value)?.to_string();
+    Ok(call.string(&text))
+}
+
+/// It may name a symmetric value, as a constant may.
+fn model_value(call: &mut Call) -> Result<Value> {
+    let value = call.machine.runtime.heap.model_value(call.text(0)?);
+    call.machine.renamed(value)
+}
+
+fn hash(call: &mut Call) -> Result<Value> {
+    let value = call.value(0)?;
+    if !value.is_built() {
+        return value.expected("a finite value");
+    }
+    Ok(Value::int((digest::mix(digest::digest(call.machine.renamed(value)?)) as i32).into()))
+}
+
+fn seconds(_: &mut Call) -> Result<Value> {
+    Ok(Value::int(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64))
+}
+
+fn pick_successor(call: &mut Call) -> Result<Value> {
+    call.warn("PickSuccessor asks no questions here: every successor is taken".into());
+    Ok(Value::TRUE)
 }
 
 fn select_sequence(call: &mut Call) -> Result<Value> {
@@ -63,11 +102,17 @@ fn select_sequence(call: &mut Call) -> Result<Value> {
 
 fn permutations(call: &mut Call) -> Result<Value> {
     let members = call.members(0)?;
+    let domain = set::of_sorted(members);
+    orderings(members, |results| function::on(domain, results))
+}
+
+/// The set of what `make` gives for each order of the members.
+pub fn orderings(members: &[Value], make: impl Fn(&[Value]) -> Value) -> Result<Value> {
     set::check_size((1..=members.len()).fold(1, usize::saturating_mul))?;
-    let (domain, places) = (set::of_sorted(members), (0..members.len() as u16).collect::<Vec<_>>());
+    let places: Vec<_> = (0..members.len() as u16).collect();
     let mut all = Vec::new();
     each_rearrangement(&mut places.clone(), &[places], &mut |order| {
-        all.push(function::on(domain, &order.iter().map(|&at| members[at as usize]).collect::<Items>()));
+        all.push(make(&order.iter().map(|&at| members[at as usize]).collect::<Items>()));
         true
     });
     set::of(&mut all)
@@ -83,28 +128,4 @@ fn sort_sequence(call: &mut Call) -> Result<Value> {
         sorted.insert(at, item);
     }
     Ok(function::tuple(&sorted))
-}
-
-fn owner(call: &Call) -> Option<usize> {
-    (call.machine.level > 0).then_some(call.machine.worker)
-}
-
-fn get(call: &mut Call) -> Result<Value> {
-    let key = call.value(0)?;
-    if key.as_text() == Some("level") {
-        return Ok(Value::index(call.machine.level as usize));
-    }
-    let registers = call.machine.runtime.shared.registers.lock();
-    let value = registers.get(&(owner(call), key)).or(registers.get(&(None, key)));
-    value.map_or_else(|| fail(format!("TLCGet({key}) has no value")), |&value| Ok(value))
-}
-
-fn set_register(call: &mut Call) -> Result<Value> {
-    let (key, value, runtime) = (call.value(0)?, call.value(1)?, call.machine.runtime);
-    if key.as_text() == Some("exit") {
-        runtime.exit.fetch_or(value.to_bool()?, Relaxed);
-    } else {
-        runtime.shared.registers.lock().insert((owner(call), key), runtime.heap.keep(value));
-    }
-    Ok(Value::TRUE)
 }

@@ -5,6 +5,7 @@ use crate::ir;
 use crate::source::Span;
 use crate::tla::overrides::missing_value;
 use crate::tla::tree::*;
+use crate::value::Datum;
 use std::mem::replace;
 
 impl<'a> Lowering<'a> {
@@ -108,6 +109,27 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// A CASE over the root module's definitions without parameters that `name` may stand for.
+    fn definition_named(&mut self, name: &ir::Expr, span: Span) -> ir::Expr {
+        let (tree, outer) = (self.tree, std::mem::replace(&mut self.context, ROOT));
+        let mut arms = Vec::new();
+        for entry in &tree[self.root].entries {
+            let Symbol::Operator(target @ Ref::Def(_, def)) = &entry.symbol else { continue };
+            let (def, text) = (&tree[*def], Datum::String(tree.text(entry.name).to_owned()));
+            let is_candidate = match &name.kind {
+                ir::Kind::Literal(known) => *known == text,
+                _ => !tree[def.module].built_in && matches!(def.role, Role::Operator),
+            };
+            if is_candidate && def.params.is_empty() {
+                let guard = ir::Kind::Op(ir::Op::Equal, vec![name.clone(), ir::Kind::Literal(text).at(span)]);
+                arms.push((guard.at(span), self.apply(target, Vec::new(), span)));
+            }
+        }
+        self.context = outer;
+        ir::Kind::Case(arms, Some(ir::Kind::Native("TLCExt!TLCEvalDefinition".into(), vec![name.clone()]).at(span)))
+            .at(span)
+    }
+
     pub(super) fn call(&mut self, via: &[InstanceId], id: DefId, mut args: Vec<ir::Expr>, span: Span) -> ir::Expr {
         let (tree, def) = (self.tree, &self.tree[id]);
         if let Some(&itself) = self.functions.get(&id) {
@@ -120,6 +142,7 @@ impl<'a> Lowering<'a> {
             let args = args.split_off(args.len() - def.params.len());
             return match ir::Op::of_native(&name) {
                 Some(op) => ir::Kind::Op(op, args).at(span),
+                None if name == "TLCExt!TLCEvalDefinition" => self.definition_named(&args[0], span),
                 None => ir::Kind::Native(name.into(), args).at(span),
             };
         }

@@ -44,6 +44,7 @@ struct Job {
 
 pub struct Lowering<'a> {
     tree: &'a Tree,
+    root: ModuleId,
     overrides: &'a Overrides,
     pub model: ir::Model,
     pub errors: Vec<Diagnostic>,
@@ -74,6 +75,7 @@ impl<'a> Lowering<'a> {
             ir::Model { variables: variables().map(|it| declared(tree[it].ident)).collect(), ..Default::default() };
         Lowering {
             tree,
+            root,
             overrides,
             model,
             errors: Vec::new(),

@@ -11,8 +11,8 @@ CopiesIn(x, B) == IF x \in DOMAIN B THEN B[x] ELSE 0
 BagIn(x, B) == x \in DOMAIN B /\ B[x] > 0
 BagCardinality(B) == NATIVE
 
-A (+) B == NATIVE
-A (-) B == NATIVE
+A \oplus B == NATIVE
+A \ominus B == NATIVE
 BagUnion(bags) == NATIVE
 A \sqsubseteq B == \A x \in DOMAIN A : A[x] <= CopiesIn(x, B)
 SubBag(B) == NATIVE
