@@ -99,7 +99,7 @@ fn section(parser: &Parser) -> Option<Section> {
 }
 
 fn section_goes_on(parser: &Parser) -> bool {
-    parser.token().kind != Tok::End && section(parser).is_none()
+    parser.peek() != Tok::End && section(parser).is_none()
 }
 
 pub fn path(parser: &mut Parser) -> Parsing<Path> {
@@ -113,7 +113,7 @@ pub fn path(parser: &mut Parser) -> Parsing<Path> {
 impl Config {
     pub fn parse(parser: &mut Parser) -> Parsing<Config> {
         let mut config = Config::default();
-        while parser.token().kind != Tok::End {
+        while parser.peek() != Tok::End {
             let Some(section) = section(parser) else {
                 return parser.expected("a keyword, such as SPECIFICATION or INVARIANT").map_err(|mut error| {
                     error.notes.extend(keyword_suggestion(parser.spelling(parser.token().span)).map(|it| (None, it)));
@@ -195,7 +195,7 @@ impl Config {
 
     fn value(&mut self, parser: &mut Parser) -> Parsing<Expr> {
         let start = parser.token().span;
-        let datum = match parser.token().kind {
+        let datum = match parser.peek() {
             Tok::Mark("{") => {
                 parser.bump();
                 let members =

@@ -114,6 +114,8 @@ pub enum Role {
     Function,
     /// A named theorem, assumption or proof step.
     Fact,
+    /// A named proof step that asserts no formula, such as a CASE or a PICK.
+    Directive,
 }
 
 pub struct Def {

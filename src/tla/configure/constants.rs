@@ -144,7 +144,7 @@ impl Configurer<'_, '_> {
         let file = self.loader.sources.add("--const".into(), line, false);
         let ((path, value), _) = self.loader.parse(file, 0..length, |parser| {
             let parsed = (config::path(parser)?, parser.expect("=").and_then(|()| parser.expr())?);
-            if parser.token().kind == Tok::End { Ok(parsed) } else { parser.expected("the end of the value") }
+            if parser.peek() == Tok::End { Ok(parsed) } else { parser.expected("the end of the value") }
         })?;
         let target = self.require(self.root, &path)?;
         let span = self.spelling(&path).1;

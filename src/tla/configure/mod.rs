@@ -144,7 +144,7 @@ impl<'a, 'r> Configurer<'a, 'r> {
         let file = self.loader.sources.add(option.into(), text.to_owned(), false);
         let (exprs, _) = self.loader.parse(file, 0..text.len(), |parser| {
             let exprs = parser.commas(|parser| parser.expr())?;
-            if parser.token().kind == Tok::End { Ok(exprs) } else { parser.expected("the end of the expression") }
+            if parser.peek() == Tok::End { Ok(exprs) } else { parser.expected("the end of the expression") }
         })?;
         Some(exprs.iter().map(|expr| (self.loader.sources.text(expr.span).into(), self.resolve(expr, None))).collect())
     }

@@ -39,7 +39,7 @@ impl Resolver<'_> {
             ast::Kind::Let(units, body) => self.let_in(units, body),
             ast::Kind::Lambda(..) => return self.error(span, "LAMBDA can stand only where an operator is expected"),
             ast::Kind::Label(label, params, body) => self.label(*label, params, body),
-            ast::Kind::Sequent(_) => return self.scoped(|this| this.statement(expr)),
+            ast::Kind::Sequent(parts) => self.inner_sequent(parts),
             ast::Kind::New(level, declaration, domain) => {
                 let domain = domain.as_ref().map(|domain| self.expr(domain));
                 Kind::New(self.declare_local(declaration.ident, declaration.arity), *level, domain)
@@ -58,6 +58,18 @@ impl Resolver<'_> {
             ast::Kind::Sequent(parts) => Kind::Sequent(self.exprs(parts)).at(statement.span),
             _ => self.expr(statement),
         }
+    }
+
+    fn inner_sequent(&mut self, parts: &[ast::Expr]) -> Kind {
+        let outer = self.under_inner_new;
+        let resolve = |this: &mut Self, part: &ast::Expr| {
+            let resolved = this.expr(part);
+            this.under_inner_new |= matches!(resolved.kind, Kind::New(..));
+            resolved
+        };
+        let parts = self.scoped(|this| parts.iter().map(|part| resolve(this, part)).collect());
+        self.under_inner_new = outer;
+        Kind::Sequent(parts)
     }
 
     /// What is passed for a parameter of this arity.
@@ -160,6 +172,7 @@ impl Resolver<'_> {
         let mut locals = Vec::new();
         let fault = match &mut self.labels {
             None => Some(format!("the label `{name}` is outside any definition, so nothing can refer to it")),
+            Some(_) if self.under_inner_new => Some("a label cannot follow a NEW in an inner ASSUME/PROVE".into()),
             Some(labels) => {
                 let named = |param: &Ident| labels.bound.iter().find(|&&local| tree[local].ident.name == param.name);
                 locals.extend(params.iter().filter_map(named));

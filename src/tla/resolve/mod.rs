@@ -83,6 +83,8 @@ pub struct Resolver<'a> {
     /// What `@` stands for.
     old: Option<LocalId>,
     labels: Option<Labels>,
+    /// After a NEW in an ASSUME/PROVE that is itself an assumption.
+    under_inner_new: bool,
     /// A module is missing, so unknown names are no news.
     incomplete: bool,
     /// If present, unknown names are model values, and are listed here.
@@ -107,6 +109,7 @@ impl<'a> Resolver<'a> {
             in_proof: false,
             old: None,
             labels: None,
+            under_inner_new: false,
             incomplete: false,
             model_values: None,
         }

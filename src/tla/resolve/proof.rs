@@ -33,7 +33,7 @@ impl Resolver<'_> {
                 _ => self.expr(fact),
             };
             let is_named = match resolved.kind {
-                Kind::Apply(Ref::Def(_, def), _) => self.tree[def].role == Role::Fact,
+                Kind::Apply(Ref::Def(_, def), _) => matches!(self.tree[def].role, Role::Fact | Role::Directive),
                 Kind::Literal(_) | Kind::Unstated => matches!(fact.kind, ast::Kind::Path(_)),
                 _ => false,
             };
@@ -67,7 +67,8 @@ impl Resolver<'_> {
             self.unbind_to(before);
         }
         let named = step.name.map(|name| {
-            let def = self.open_def(Ident { name, span: step.span }, Role::Fact);
+            let def =
+                self.open_def(Ident { name, span: step.span }, if asserts { Role::Fact } else { Role::Directive });
             self.tree[def].body = Some(body.clone());
             self.bind(name, Symbol::Operator(def.into()));
             (name, def)

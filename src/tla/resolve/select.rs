@@ -101,9 +101,10 @@ impl Resolver<'_> {
         };
         if wanted != Wanted::Fact
             && let Ref::Def(_, def) = target
-            && self.tree[def].body.as_ref().is_some_and(|body| matches!(body.kind, Kind::Sequent(_) | Kind::New(..)))
+            && let Def { role, body: Some(body), .. } = &self.tree[def]
+            && (*role == Role::Directive || matches!(body.kind, Kind::Sequent(_) | Kind::New(..)))
         {
-            return self.error(span, format!("`{}` is an ASSUME/PROVE, not an expression", name(self.tree)));
+            return self.error(span, format!("`{}` can be cited as a fact, but is not an expression", name(self.tree)));
         }
         let signature = self.tree.signature(&target);
         let takes = |tree: &Tree| format!("`{}` takes {}", name(tree), arguments(signature.len()));

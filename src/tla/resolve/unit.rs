@@ -57,6 +57,7 @@ impl Resolver<'_> {
             Unit::Define(definition) => self.definition(definition),
             Unit::Instance(instance) => self.instance(instance),
             Unit::Assume { name, body, axiom } => {
+                self.require_no_open_recursion(body.span, "an assumption");
                 let body = self.fact(*name, body, |_, body| body);
                 self.items.push(Item::Assumption(body.clone()));
                 let assumption = (!axiom).then(|| (name.map(|ident| ident.name), body));
@@ -72,6 +73,10 @@ impl Resolver<'_> {
             }
             Unit::Module(module) => {
                 self.require_no_open_recursion(module.name.span, "a module");
+                let mut known = self.submodules.iter().chain(&self.tree[self.module].closure);
+                if known.any(|&other| other != self.module && self.tree[other].ident.name == module.name.name) {
+                    self.error(module.name.span, "another module in scope has this name");
+                }
                 let id = self.module(module, true);
                 self.submodules.push(id);
             }

@@ -89,7 +89,7 @@ impl Parser<'_> {
             r"\times" => Primitive::Op(Op::Product),
             _ => return Ok(self.finish(start, application(symbol, operands))),
         };
-        while self.peek() != Tok::End && self.eat(operator.name) {
+        while self.eat(operator.name) {
             operands.push(self.operand_of(Some(operator))?);
         }
         Ok(self.finish(start, Kind::Primitive(flat, operands)))
@@ -189,8 +189,8 @@ impl Parser<'_> {
         let Token { kind: bullet, column, .. } = self.token();
         let outer = std::mem::replace(&mut self.fence, column);
         let mut items = Vec::new();
-        while self.token().column == column && self.token().kind == bullet {
-            self.bump();
+        while self.unfenced(0).column == column && self.unfenced(0).kind == bullet {
+            self.at += 1;
             items.push(self.expr()?);
         }
         self.fence = outer;
@@ -198,7 +198,7 @@ impl Parser<'_> {
     }
 
     fn path(&mut self) -> Parsing<Vec<Segment>> {
-        let head = match self.token().kind {
+        let head = match self.peek() {
             Tok::Step => match self.step_name() {
                 Some(name) if !self.proof_levels.is_empty() => Ident { name, span: self.bump().span },
                 _ => return self.expected("an expression"),
@@ -210,7 +210,7 @@ impl Parser<'_> {
             self.bump();
             self.grow()?;
             let span = self.token().span;
-            let selector = match self.token().kind {
+            let selector = match self.peek() {
                 Tok::Mark("(") => Selector::Body,
                 Tok::Number => Selector::Operand(self.number()?.try_into().unwrap_or(usize::MAX)),
                 _ if self.eat("@") => Selector::Body,
@@ -245,7 +245,7 @@ impl Parser<'_> {
         let membership =
             expr.as_application().filter(|(head, args)| &*self.names[head.name] == r"\in" && args.len() == 2);
         let pattern = membership.and_then(|(_, args)| match &args[0].kind {
-            Kind::Primitive(Primitive::Op(Op::Tuple), items) => {
+            Kind::Primitive(Primitive::Op(Op::Tuple), items) if !items.is_empty() => {
                 Some((items.iter().map(Expr::as_ident).collect::<Option<_>>()?, true))
             }
             _ => Some((vec![args[0].as_ident()?], false)),
@@ -371,7 +371,7 @@ impl Parser<'_> {
 
     fn case(&mut self) -> Parsing<Kind> {
         let mut arms = Vec::new();
-        while arms.is_empty() || self.peek() != Tok::End && self.sees(0, "[]") {
+        while arms.is_empty() || self.sees(0, "[]") {
             self.bump();
             if !arms.is_empty() && self.eat("OTHER") {
                 self.expect("->")?;
@@ -387,7 +387,7 @@ impl Parser<'_> {
     fn let_in(&mut self) -> Parsing<Kind> {
         let opener = self.bump().span;
         let mut units = vec![self.defining_unit()?];
-        while matches!(self.token().kind, Tok::Word(_) | Tok::Mark("RECURSIVE")) || self.sees_definition(0) {
+        while matches!(self.peek(), Tok::Word(_) | Tok::Mark("RECURSIVE")) || self.sees_definition(0) {
             units.push(self.defining_unit()?);
         }
         self.close("IN", opener)?;
@@ -432,7 +432,7 @@ impl Parser<'_> {
 
     fn one_bounds(&mut self) -> Parsing<Bounds> {
         let (opener, tuple) = (self.token().span, self.eat("<<"));
-        let names = if tuple && self.sees(0, ">>") { Vec::new() } else { self.commas(Self::ident)? };
+        let names = self.commas(Self::ident)?;
         if tuple {
             self.close(">>", opener)?;
         }

@@ -54,18 +54,23 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn ahead(&self, distance: usize) -> Token {
+    /// The token that far ahead, wherever it stands.
+    pub(super) fn unfenced(&self, distance: usize) -> Token {
         self.tokens[(self.at + distance).min(self.tokens.len() - 1)]
+    }
+
+    /// The token that far ahead. One that lies outside the current list item counts as `End`.
+    pub fn ahead(&self, distance: usize) -> Token {
+        let token = self.unfenced(distance);
+        if token.column > self.fence { token } else { Token { kind: Tok::End, ..token } }
     }
 
     pub fn token(&self) -> Token {
         self.ahead(0)
     }
 
-    /// The next token, or `End` if it lies outside the current list item.
     pub fn peek(&self) -> Tok {
-        let token = self.token();
-        if token.column > self.fence { token.kind } else { Tok::End }
+        self.token().kind
     }
 
     pub fn bump(&mut self) -> Token {
@@ -111,9 +116,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expected<T>(&self, wanted: &str) -> Parsing<T> {
-        let Token { kind, span, column } = self.token();
+        let Token { kind, span, column } = self.unfenced(0);
         let found = self.spelling(span);
-        let mut error = match kind {
+        let error = match kind {
             Tok::Bad(cause) => {
                 let first = found.chars().next().unwrap_or_default();
                 let span = Span { end: span.start + first.len_utf8() as u32, ..span };
@@ -124,11 +129,13 @@ impl<'a> Parser<'a> {
             Tok::Mark(lexer::MODULE_END) => {
                 Diagnostic::error(span, format!("expected {wanted}, but the module ends here"))
             }
+            _ if column <= self.fence && self.unfenced(1).kind != Tok::Mark("==") => Diagnostic::error(
+                span,
+                format!("expected {wanted}, but the list item ends, as `{found}` is not indented past its bullet"),
+            ),
             _ => Diagnostic::error(span, format!("expected {wanted}, found `{found}`")),
         };
-        if (2..=self.fence).contains(&column) {
-            error = error.with_note(None, "a list item ends at the first token that is not to the right of its bullet");
-        }
+
         Err(Box::new(error))
     }
 
@@ -142,7 +149,10 @@ impl<'a> Parser<'a> {
     /// Whether the token that far ahead can name a field or a module, as keywords can.
     pub fn sees_word(&self, distance: usize) -> bool {
         let token = self.ahead(distance);
-        matches!(token.kind, Tok::Word(_)) || self.spelling(token.span).starts_with(|c: char| c.is_ascii_alphabetic())
+        match token.kind {
+            Tok::Mark(_) | Tok::Symbol(_) => self.spelling(token.span).starts_with(|c: char| c.is_ascii_alphabetic()),
+            kind => matches!(kind, Tok::Word(_)),
+        }
     }
 
     pub fn word(&mut self) -> Parsing<Ident> {

@@ -32,7 +32,7 @@ impl Parser<'_> {
 
     fn hypothesis(&mut self) -> Parsing<Expr> {
         let (start, new) = (self.token().span, self.eat("NEW"));
-        let level = match self.token().kind {
+        let level = match self.peek() {
             Tok::Mark("CONSTANT") => Some(Level::Constant),
             Tok::Mark("VARIABLE" | "STATE") => Some(Level::State),
             Tok::Mark("ACTION") => Some(Level::Action),
@@ -52,11 +52,11 @@ impl Parser<'_> {
     pub(super) fn citation(&mut self) -> Parsing<Citation> {
         let (hide, span) = (self.sees(0, "HIDE"), self.bump().span);
         self.eat("ONLY");
-        let names_step = self.token().kind == Tok::Step && {
+        let names_step = self.peek() == Tok::Step && {
             let spelling = self.spelling(self.token().span);
             !split_step(spelling).1.is_empty() && !spelling.ends_with('.')
         };
-        let has_facts = match self.token().kind {
+        let has_facts = match self.peek() {
             Tok::Step => names_step,
             _ => self.sees(0, "MODULE") || self.sees_expr(0) && !self.sees_definition(0),
         };
@@ -80,7 +80,7 @@ impl Parser<'_> {
             return Ok(Some(Proof::By(self.citation()?)));
         }
         let outer = self.proof_levels.last().copied();
-        let level = (self.token().kind == Tok::Step).then(|| match split_step(self.spelling(self.token().span)).0 {
+        let level = (self.peek() == Tok::Step).then(|| match split_step(self.spelling(self.token().span)).0 {
             "*" if !announced && outer.is_some() => None,
             "*" | "+" => Some(outer.map_or(0, |outer| outer.saturating_add(1))),
             digits => digits.parse().ok().filter(|&level| Some(level) > outer),
@@ -104,7 +104,7 @@ impl Parser<'_> {
 
     fn step(&mut self, level: u32, first: bool) -> Parsing<Step> {
         let span = self.token().span;
-        let written = (self.token().kind == Tok::Step).then(|| split_step(self.spelling(span)).0);
+        let written = (self.peek() == Tok::Step).then(|| split_step(self.spelling(span)).0);
         if !written.is_some_and(|written| first || written == "*" || written.parse() == Ok(level)) {
             return self.expected(&format!("a step of level {level}, as this proof has no QED yet"));
         }

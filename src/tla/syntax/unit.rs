@@ -45,8 +45,8 @@ impl Parser<'_> {
         self.fence = 0;
         self.proof_levels.clear();
         self.at = self.at.max(start + 1);
-        while !matches!(self.token().kind, Tok::End | Tok::Mark(MODULE_START | MODULE_END)) {
-            if self.token().column <= column && matches!(self.token().kind, Tok::Word(_)) && self.sees(1, "==") {
+        while !matches!(self.peek(), Tok::End | Tok::Mark(MODULE_START | MODULE_END)) {
+            if self.token().column <= column && matches!(self.peek(), Tok::Word(_)) && self.sees(1, "==") {
                 return true;
             }
             self.bump();
@@ -63,7 +63,7 @@ impl Parser<'_> {
     }
 
     fn unit(&mut self) -> Parsing<Unit> {
-        Ok(match self.token().kind {
+        Ok(match self.peek() {
             Tok::Mark("VARIABLE") => {
                 self.bump();
                 Unit::Declare(Level::State, self.commas(|p| Ok(Declaration { ident: p.ident()?, arity: 0 }))?)
@@ -106,7 +106,7 @@ impl Parser<'_> {
         }
         let operand = |p: &mut Self| Ok::<_, Box<_>>(Declaration { ident: p.ident()?, arity: 0 });
         let (mut params, mut bounds) = (Vec::new(), Vec::new());
-        let ident = match (self.token().kind, self.ahead(1).kind) {
+        let ident = match (self.peek(), self.ahead(1).kind) {
             (Tok::Symbol(operator), _) if operator.fixity == Fixity::Prefix => {
                 let ident = self.operator_name()?;
                 params.push(operand(self)?);
@@ -153,7 +153,7 @@ impl Parser<'_> {
 
     pub(super) fn declaration(&mut self) -> Parsing<Declaration> {
         let operand_before = self.eat("_");
-        match self.token().kind {
+        match self.peek() {
             Tok::Symbol(operator) if operand_before != (operator.fixity == Fixity::Prefix) => {
                 let ident = self.operator_name()?;
                 if operator.fixity != Fixity::Postfix {

@@ -29,6 +29,10 @@ fn bullets_group_by_column() {
     reads("/\\ \\/ 1\n   \\/ 2\n/\\ 3", "And(Or(1, 2), 3)");
     reads("/\\ \\E x : 1\n/\\ 2\n=> 3", "Implies(And(Exists(x)(1), 2), 3)");
     reads("\\/ 1 =>\t/\\ 2\n        /\\ 3\n\\/ 4", "Or(Implies(1, And(2, 3)), 4)");
+    reads(
+        "/\\ (1\n)",
+        "2:1 expected `)`, but the list item ends, as `)` is not indented past its bullet; to go with this `(`",
+    );
     reads("(* é *) /\\ 1 => 2\n        /\\ 3", "And(Implies(1, 2), 3)");
 }
 
