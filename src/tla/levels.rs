@@ -9,6 +9,9 @@ use crate::source::{Diagnostic, Span};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+/// Keeps checking linear. Forgetting a parameter can only leave a level error for the evaluator to find.
+const MAX_FREE: usize = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Free {
     Constant(ParameterId),
@@ -29,7 +32,10 @@ impl Summary {
     }
 
     fn add(&mut self, free: Free) {
-        if let Err(at) = self.free.binary_search(&free) {
+        let room = if let Free::Constant(_) = free { MAX_FREE / 2 } else { MAX_FREE };
+        if self.free.len() < room
+            && let Err(at) = self.free.binary_search(&free)
+        {
             self.free.insert(at, free);
         }
     }
@@ -99,18 +105,20 @@ impl Levels {
         self.defs.resize(tree.defs.len(), Summary::default());
         self.demands.resize(tree.locals.len(), ANY);
         loop {
-            let mut pass = Pass { tree, known: self, errors: Vec::new(), unsettled: false };
+            let mut pass = Pass::new(tree, self);
             pass.items(items);
             if !pass.unsettled {
                 return pass.errors;
             }
+            // Going back as well settles a chain of forward references at once.
+            Pass { backwards: true, ..pass }.items(items);
         }
     }
 
     /// The level of an expression that has been checked, or of a use of a definition.
     pub fn of(&mut self, tree: &Tree, expr: &Expr) -> Level {
         self.check(tree, &[]);
-        Pass { tree, known: self, errors: Vec::new(), unsettled: false }.expr(expr).level
+        Pass::new(tree, self).expr(expr).level
     }
 }
 
@@ -120,16 +128,21 @@ struct Pass<'a> {
     errors: Vec<Diagnostic>,
     /// The summary of a recursive definition has grown, so earlier uses of it need another look.
     unsettled: bool,
+    backwards: bool,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    fn new(tree: &'a Tree, known: &'a mut Levels) -> Self {
+        Pass { tree, known, errors: Vec::new(), unsettled: false, backwards: false }
+    }
+
     fn error(&mut self, span: Span, message: impl Into<String>) {
         self.errors.push(Diagnostic::error(span, message));
     }
 
     fn items(&mut self, items: &[Item]) {
-        for item in items {
-            match item {
+        for at in 0..items.len() {
+            match &items[if self.backwards { items.len() - 1 - at } else { at }] {
                 Item::Def(def) => self.def(*def),
                 Item::Instance(instance) => self.instance(*instance),
                 Item::Formula(formula) => drop(self.expr(formula)),
@@ -157,7 +170,8 @@ impl Pass<'_> {
             def.params.iter().for_each(|&param| summary.add(Free::Local(param)));
         }
         if def.recursive {
-            summary.join(&self.known.defs[id.0 as usize]);
+            let found = std::mem::replace(&mut summary, self.known.defs[id.0 as usize].clone());
+            summary.join(&found);
             self.unsettled |= summary != self.known.defs[id.0 as usize];
             for &param in def.params.iter().filter(|param| self.known.demands[param.0 as usize].highest < Level::Action)
             {

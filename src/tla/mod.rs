@@ -17,7 +17,7 @@ mod tree;
 
 use crate::engine::Verdict;
 use crate::ir::{Expr, Model};
-use crate::source::{Diagnostic, Sources};
+use crate::source::{Diagnostic, Severity, Sources};
 use configure::Configurer;
 use loader::Loader;
 use std::path::PathBuf;
@@ -87,8 +87,24 @@ pub struct Failure {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Room for trees of [`MAX_DEPTH`] in an unoptimised build. Only the part that is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+/// Room for trees of [`MAX_DEPTH`]. Only the part that is used takes memory.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 << 20 };
+/// Of each severity.
+const MAX_DIAGNOSTICS: usize = 100;
+
+fn abridged(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let (total, mut counts) = (diagnostics.len(), [0; 3]);
+    let is_kept = |diagnostic: &Diagnostic| {
+        counts[diagnostic.severity as usize] += 1;
+        counts[diagnostic.severity as usize] <= MAX_DIAGNOSTICS
+    };
+    let mut kept: Vec<_> = diagnostics.into_iter().filter(is_kept).collect();
+    let left_out = total - kept.len();
+    kept.extend(
+        (left_out > 0).then(|| Diagnostic::new(Severity::Note, None, format!("{left_out} more are not shown"))),
+    );
+    kept
+}
 
 /// Runs a job on a stack of its own. The job fails with a verdict, having left the reasons with the loader.
 fn run<T: Send>(
@@ -99,6 +115,7 @@ fn run<T: Send>(
         let mut loader = Loader::new(request);
         let result = job(&mut loader);
         let Loader { sources, diagnostics, .. } = loader;
+        let diagnostics = abridged(diagnostics);
         match result {
             Ok(value) => Ok((value, Parsed { sources, warnings: diagnostics })),
             Err(verdict) => Err(Failure { verdict, sources, diagnostics }),

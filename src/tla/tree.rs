@@ -137,13 +137,13 @@ pub struct Instance {
     pub owner: ModuleId,
     pub module: ModuleId,
     pub params: Vec<LocalId>,
-    /// What stands for each parameter of the module.
+    /// What stands for each parameter of the module; sorted.
     pub with: Vec<(ParameterId, DefId)>,
 }
 
 impl Instance {
     pub fn substitute(&self, parameter: ParameterId) -> Option<DefId> {
-        self.with.iter().find(|(replaced, _)| *replaced == parameter).map(|&(_, def)| def)
+        self.with.binary_search_by_key(&parameter, |&(replaced, _)| replaced).ok().map(|at| self.with[at].1)
     }
 }
 

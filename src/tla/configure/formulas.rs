@@ -18,7 +18,7 @@ impl Configurer<'_, '_> {
                 "it should have the form `Init /\\ [][Next]_vars`"
             }
             (Section::Property, Level::Action) => "write it as `[][A]_vars`",
-            (Section::Init | Section::Next, Level::Temporal) => "name it as the SPECIFICATION instead",
+
             _ => return self.formulas.push(Formula { section, name, expr }),
         };
         let message = format!("`{name}` is {}, which {keyword} cannot take", levels::describe(level));

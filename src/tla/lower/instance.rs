@@ -1,6 +1,6 @@
 //! What a constant, variable or definition stands for in a chain of instances.
 
-use super::{Context, ContextId, Job, Lowering, ROOT, TOP, truth};
+use super::{Context, ContextId, Job, Lowering, ROOT, TOP, UNSTATED, truth};
 use crate::ir;
 use crate::source::Span;
 use crate::tla::overrides::missing_value;
@@ -145,6 +145,9 @@ impl<'a> Lowering<'a> {
                 None if name == "TLCExt!TLCEvalDefinition" => self.definition_named(&args[0], span),
                 None => ir::Kind::Native(name.into(), args).at(span),
             };
+        }
+        if def.body.as_ref().is_some_and(|body| matches!(body.kind, Kind::Unstated)) {
+            return self.error(span, UNSTATED);
         }
         if def.nested {
             return ir::Kind::Call(self.request(id, ROOT, ROOT), args).at(span);

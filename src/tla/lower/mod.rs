@@ -13,6 +13,8 @@ use crate::value::Datum;
 use hashbrown::HashMap;
 use std::sync::Arc;
 
+const UNSTATED: &str = "only the name of this is built in; to evaluate it, pass its library with --lib";
+
 type ContextId = usize;
 type FrameId = usize;
 const ROOT: ContextId = 0;
@@ -191,8 +193,7 @@ impl<'a> Lowering<'a> {
             ),
             Kind::Label(_, _, body) => return self.expr(body),
             Kind::Unstated => {
-                return self
-                    .error(span, "only the name of this is built in; to evaluate it, pass its library with --lib");
+                return self.error(span, UNSTATED);
             }
             Kind::Native | Kind::Sequent(_) | Kind::New(..) => return self.error(span, "this has no value"),
         };

@@ -149,6 +149,7 @@ impl Resolver<'_> {
             };
             with.push(self.substitution(parameter, &value));
         }
+        with.sort_unstable();
         with
     }
 
