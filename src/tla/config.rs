@@ -2,10 +2,10 @@
 
 use super::names::{Name, suggestion};
 use super::syntax::lexer::Tok;
-use super::syntax::{Parser, Parsing};
+use super::syntax::{Parser, Parsing, fail};
 use super::tree::{Expr, Ident, Kind};
 use crate::ir::Op;
-use crate::source::{Diagnostic, Span};
+use crate::source::Diagnostic;
 use crate::value::Datum;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,10 +87,6 @@ pub struct Config {
     /// Strings and model values, as written.
     pub symbols: Vec<Name>,
     pub model_values: Vec<Name>,
-}
-
-fn fail<T>(span: Span, message: String) -> Parsing<T> {
-    Err(Box::new(Diagnostic::error(span, message)))
 }
 
 fn section(parser: &Parser) -> Option<Section> {

@@ -8,5 +8,5 @@ mod parser;
 mod proof;
 mod unit;
 
-pub use parser::{MAX_DEPTH, Parser, Parsing};
+pub use parser::{MAX_DEPTH, Parser, Parsing, fail};
 pub use unit::Dependency;

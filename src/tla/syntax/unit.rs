@@ -3,9 +3,10 @@
 use super::ast::*;
 use super::lexer::{MODULE_END, MODULE_START, Tok};
 use super::operators::Fixity;
-use super::parser::{Parser, Parsing};
+use super::parser::{Parser, Parsing, fail};
 
 const MAX_ERRORS: usize = 10;
+const MAX_SUBMODULES: usize = 1000;
 
 /// A module of another file, named by EXTENDS or INSTANCE.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,9 @@ impl Parser<'_> {
         let name = self.word()?;
         self.expect("----")?;
         let visible = self.submodules.len();
+        if visible >= MAX_SUBMODULES {
+            return fail(name.span, format!("more than {MAX_SUBMODULES} inner modules would be in scope"));
+        }
         let extends = if self.eat("EXTENDS") { self.commas(|p| p.module_name(true))? } else { Vec::new() };
         let mut units = Vec::new();
         while !self.eat(MODULE_END) {
