@@ -9,7 +9,7 @@ use crate::value::{self, Form, Result, Value, fail, function, set};
 const SMALL_RANGE: f64 = 4096.0;
 
 /// A view takes up to this many changes as patches.
-const PATCHES: usize = 16;
+pub(super) const PATCHES: usize = 16;
 
 /// A loop with more rounds is one task.
 const WIDEST_FORK: usize = 256;

@@ -10,6 +10,13 @@ use std::sync::Arc;
 
 pub type Cells = SmallVec<[Cell; 32]>;
 
+/// In place of tests: the class of the keys whose entries are not positive integers.
+const NOT_COUNTS: Value = Value::FALSE;
+
+fn is_count(entry: Value) -> bool {
+    entry.as_int().is_some_and(|number| number > 0)
+}
+
 pub struct Frame<'r> {
     pub dictionary: Dictionary<'r>,
     pub log: Log,
@@ -166,8 +173,11 @@ impl<'r> Frame<'r> {
         let class = &mut classes[class as usize];
         for &cell in &self.members[class.collection as usize] {
             let info = &cells[cell as usize];
-            if class.tests.is_none() {
-                visit(cell, info.token.wrapping_mul(self.codes[cell as usize].into()));
+            if class.tests.is_none() || class.tests == NOT_COUNTS {
+                let code = self.codes[cell as usize];
+                if class.tests.is_none() || !is_count(info.values[code as usize]) {
+                    visit(cell, info.token.wrapping_mul(code.into()));
+                }
                 continue;
             }
             if cell as usize >= class.verdicts.len() {
@@ -203,6 +213,18 @@ impl<'r> Frame<'r> {
         let class = self.dictionary.class(collection, Value::NONE)?;
         self.log.read(Source::Class(class));
         Ok(())
+    }
+
+    /// Is it a view of a map whose entries are all positive integers? Reads only those that are not.
+    pub fn is_bag(&mut self, value: Value) -> bool {
+        if !view::is_sparse(value) || view::is_set(value) {
+            return false;
+        }
+        let Ok(class) = self.dictionary.class(view::number(view::root(value)), NOT_COUNTS) else { return false };
+        self.log.read(Source::Class(class));
+        let mut is_bag = view::patches(value).all(|(_, entry)| entry.is_none() || is_count(entry));
+        self.each_of_class(class, |_, _| is_bag = false);
+        is_bag
     }
 
     /// The members of a set that pass the tests, and maybe some more.

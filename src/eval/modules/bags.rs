@@ -1,7 +1,9 @@
 //! Bags: functions from elements to their numbers of copies.
 
 use super::{Table, folds, pure};
-use crate::eval::Call;
+use crate::eval::operations::PATCHES;
+use crate::eval::{Call, Machine};
+use crate::layout;
 use crate::value::set::{self, Items};
 use crate::value::{Result, Value, equal, function, number, sort_by_key};
 use smallvec::SmallVec;
@@ -9,7 +11,7 @@ use smallvec::SmallVec;
 pub const NATIVES: Table = &[
     ("Bags!IsABag", pure(|call| Ok(Value::bool(is_bag(call.value(0)?))))),
     ("Bags!BagCardinality", pure(|call| folds::sum(counted(call, 0)?.map(|(_, copies)| Ok(copies))))),
-    ("Bags!\\oplus", pure(|call| collect(counted(call, 0)?.chain(counted(call, 1)?).collect()))),
+    ("Bags!\\oplus", pure(sum)),
     ("Bags!\\ominus", pure(difference)),
     ("Bags!BagUnion", pure(union)),
     ("Bags!SubBag", pure(sub_bags)),
@@ -28,7 +30,10 @@ fn is_bag(value: Value) -> bool {
 }
 
 pub fn argument(call: &mut Call, index: usize) -> Result<Value> {
-    let value = call.value(index)?;
+    call.value(index).and_then(checked)
+}
+
+fn checked(value: Value) -> Result<Value> {
     if is_bag(value) { Ok(value) } else { value.expected("a bag") }
 }
 
@@ -59,8 +64,44 @@ fn of_positive(entries: impl Iterator<Item = (Value, Value)>) -> Value {
     function::on(set::of_sorted(&elements), &counts)
 }
 
+/// A small change to a bag in a specialised state, which then is not read as a whole.
+fn patched(
+    machine: &mut Machine,
+    mut bag: Value,
+    changes: Value,
+    combine: fn(Value, Value) -> Result<Value>,
+) -> Result<Option<Value>> {
+    if function::results(changes).len() > PATCHES || !machine.frame.is_bag(bag) {
+        return Ok(None);
+    }
+    for (element, change) in function::entries(changes) {
+        let copies = combine(machine.get(bag, element)?.unwrap_or(Value::index(0)), change)?;
+        bag = layout::patch(bag, element, if is_positive(copies) { copies } else { Value::NONE });
+    }
+    Ok(Some(bag))
+}
+
+fn sum(call: &mut Call) -> Result<Value> {
+    let (left, right, machine) = (call.lazy(0)?, call.lazy(1)?, &mut *call.machine);
+    let (bag, added) = if layout::is_sparse(left) { (left, right) } else { (right, left) };
+    let added = checked(machine.build(added)?)?;
+    match patched(machine, bag, added, number::add)? {
+        Some(result) => Ok(result),
+        None => collect(function::entries(checked(machine.build(bag)?)?).chain(function::entries(added)).collect()),
+    }
+}
+
 fn difference(call: &mut Call) -> Result<Value> {
-    let (bag, removed) = (call.function(0)?, call.function(1)?);
+    let (bag, removed) = (call.lazy(0)?, call.function(1)?);
+    if is_bag(removed)
+        && let Some(result) = patched(call.machine, bag, removed, number::subtract)?
+    {
+        return Ok(result);
+    }
+    let bag = call.machine.build(bag)?;
+    if !function::is_function(bag) {
+        return bag.expected("a bag");
+    }
     let left = |(element, copies)| {
         Ok((element, number::subtract(copies, function::get(removed, element)?.unwrap_or(Value::index(0)))?))
     };
