@@ -3,6 +3,7 @@ use super::spaces::{Dials, Random};
 use super::*;
 use kripke::explicit::checkpoint;
 use kripke::explicit::search::Cut;
+use kripke::ir::temporal::{Formula, Problem};
 use parking_lot::Mutex;
 use std::fs;
 use std::ops::ControlFlow;
@@ -211,6 +212,12 @@ fn format_1_still_resumes() {
     let saved = Saved(tempfile::tempdir().unwrap());
     fs::copy(FIXTURE, saved.file()).unwrap();
     saved.finishes();
+    // A path needs the log too.
+    fs::copy(FIXTURE, saved.file()).unwrap();
+    let never_ends = Problem { properties: vec![(!Formula::State(0)).always()], ..reaches_goal() };
+    let limits = Limits { resume: true, ..limits(saved.0.path(), (2, TINY)) };
+    let report = search::run(&Saved::space(), &Options { problem: Some(&never_ends), ..identified(&limits) }, &());
+    assert!(matches!(report.ending, Ending::Lasso { path, .. } if behaviour(&Saved::space(), &path).len() == 17));
 }
 
 #[test]

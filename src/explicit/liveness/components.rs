@@ -28,6 +28,12 @@ pub(super) type Report<'a, const W: usize> = &'a mut dyn FnMut(&[Node], Bits<W>)
 
 /// Is there a fair loop? Stops as soon as part of a component shows one.
 pub(super) fn exists<const W: usize>(marker: &Marker<W>, scope: Scope, poll: Poll) -> Result<bool, Halt> {
+    if let Scope::Triggered(query) = scope
+        && query.from_start
+        && Search::new(marker, None, poll).is_plainly_loopless()?
+    {
+        return Ok(false);
+    }
     match Search::new(marker, None, poll).run(scope) {
         Ok(()) => Ok(false),
         Err(Stop::Found) => Ok(true),
@@ -67,6 +73,7 @@ struct Search<'a, 'r, const W: usize> {
     marker: &'a Marker<'a, W>,
     report: Option<Report<'r, W>>,
     poll: Poll<'a>,
+    stops_at_cycles: bool,
     /// For a node in `open`, its place there, from 1.
     numbers: Array<u32>,
     /// Visited nodes whose component is not complete.
@@ -83,7 +90,8 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
     fn new(marker: &'a Marker<W>, report: Option<Report<'r, W>>, poll: Poll<'a>) -> Self {
         let graph = marker.graph;
         let (numbers, open, roots, path) = (graph.array(), graph.array(), graph.array(), graph.array());
-        Search { marker, report, poll, numbers, open, roots, path, unfair: graph.array(), unfair_nodes: graph.array() }
+        let (unfair, unfair_nodes) = (graph.array(), graph.array());
+        Search { marker, report, poll, stops_at_cycles: false, numbers, open, roots, path, unfair, unfair_nodes }
     }
 
     fn run(&mut self, scope: Scope) -> Result<(), Stop> {
@@ -114,6 +122,23 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
                     (0..graph.node_bound() as Node).rev().try_for_each(start)
                 }
             }
+        }
+    }
+
+    /// A search from the start jumps all over memory. Where the graph has no cycles, a sweep does the same in order.
+    fn is_plainly_loopless(&mut self) -> Result<bool, Halt> {
+        let graph = self.marker.graph;
+        (self.numbers, self.stops_at_cycles) = (graph.per_node(UNVISITED), true);
+        let swept = (0..graph.node_bound() as Node).rev().try_for_each(|node| {
+            if self.numbers[node as usize] == UNVISITED {
+                self.explore(node, self.marker.leaving)?;
+            }
+            self.refine()
+        });
+        match swept {
+            Ok(()) => Ok(true),
+            Err(Stop::Found) => Ok(false),
+            Err(Stop::Halt(halt)) => Err(halt),
         }
     }
 
@@ -231,7 +256,8 @@ impl<'a, 'r, const W: usize> Search<'a, 'r, W> {
         let root = self.roots.last_mut().expect("an open node has a root");
         root.marks |= marks;
         root.has_loop = true;
-        if root.marks.owed().is_empty() && self.report.is_none() { Err(Stop::Found) } else { Ok(()) }
+        let found = self.stops_at_cycles || root.marks.owed().is_empty() && self.report.is_none();
+        if found { Err(Stop::Found) } else { Ok(()) }
     }
 
     #[inline(always)]

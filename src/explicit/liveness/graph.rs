@@ -36,11 +36,13 @@ pub(super) struct Dictionary {
     width: usize,
     words: Vec<u64>,
     index: HashTable<Label>,
+    /// In front of `index`, for strings of one word: each with its number plus one.
+    recent: Box<[(u64, Label); 256]>,
 }
 
 impl Dictionary {
     pub fn new(width: usize) -> Self {
-        Dictionary { width, words: Vec::new(), index: HashTable::new() }
+        Dictionary { width, words: Vec::new(), index: HashTable::new(), recent: Box::new([(0, 0); 256]) }
     }
 
     #[inline]
@@ -48,8 +50,17 @@ impl Dictionary {
         &self.words[label as usize * self.width..][..self.width]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, bits: &[u64]) -> Label {
+        let &[word] = bits else { return self.look_up(bits) };
+        let place = (word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        if self.recent[place].0 != word || self.recent[place].1 == 0 {
+            self.recent[place] = (word, self.look_up(bits) + 1);
+        }
+        self.recent[place].1 - 1
+    }
+
+    fn look_up(&mut self, bits: &[u64]) -> Label {
         #[inline]
         fn hash(bits: &[u64]) -> u64 {
             bits.iter().fold(0, |hash, word| {
@@ -66,7 +77,7 @@ impl Dictionary {
         }
         let label = Label::try_from(self.index.len()).expect("fewer than 2^32 different step labels");
         self.words.extend_from_slice(bits);
-        let Dictionary { width, words, index } = self;
+        let Dictionary { width, words, index, .. } = self;
         index.insert_unique(hash(bits), label, |&label| hash(&words[label as usize * *width..][..*width]));
         label
     }

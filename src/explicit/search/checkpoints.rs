@@ -11,14 +11,15 @@ use crate::explicit::store::{self, Folder, LogChunk, SHARDS};
 use parking_lot::Mutex;
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
-const DEFAULT_PERIOD: Duration = Duration::from_secs(300);
+const DEFAULT_PERIOD: Duration = Duration::from_secs(120);
 
-/// By default the search runs at least this many times as long as the last checkpoint took.
+/// By default the search runs at least this many times as long as the last checkpoint held it up.
 const DEFAULT_RATIO: u32 = 50;
 
-pub struct Checkpoints<'a> {
+pub struct Checkpoints<'scope, 'a> {
     /// `None` if none are to be written.
     identity: Option<&'a Identity>,
     period: Option<Duration>,
@@ -27,9 +28,11 @@ pub struct Checkpoints<'a> {
     home: Option<Home>,
     /// The one in `home` is this run's, or the one that it continues.
     owned: bool,
+    /// Waits for the disk while the search goes on.
+    commit: Option<ScopedJoinHandle<'scope, io::Result<()>>>,
 }
 
-impl<'a> Checkpoints<'a> {
+impl<'a> Checkpoints<'_, 'a> {
     /// Locks a folder that the user named at once, so that a conflict does not wait for the first checkpoint.
     pub fn new(options: &'a Options, folder: &Folder) -> io::Result<Self> {
         let (limits, period) = (options.limits, options.limits.checkpoint_every);
@@ -40,7 +43,18 @@ impl<'a> Checkpoints<'a> {
             _ => (Some(Home::claim(folder, identity.map_or(0, |it| it.model), identity.is_some())?), false),
         };
         let due = identity.map_or(Duration::MAX, |_| period.unwrap_or(DEFAULT_PERIOD));
-        Ok(Checkpoints { identity, period, due, home, owned })
+        Ok(Checkpoints { identity, period, due, home, owned, commit: None })
+    }
+
+    /// Waits until the last checkpoint is on the disk.
+    fn join(&mut self) -> io::Result<()> {
+        let Some(commit) = self.commit.take() else { return Ok(()) };
+        commit.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).inspect(|()| self.owned = true)
+    }
+
+    /// Learns how the last checkpoint fared, if that takes no waiting.
+    pub fn poll(&mut self) -> io::Result<()> {
+        if self.commit.as_ref().is_some_and(ScopedJoinHandle::is_finished) { self.join() } else { Ok(()) }
     }
 
     /// The checkpoint to start from.
@@ -49,13 +63,18 @@ impl<'a> Checkpoints<'a> {
     }
 }
 
-impl Search<'_, '_, '_> {
+impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
     /// Leaves a checkpoint behind if there is more to do, and none if there is not.
     pub(super) fn settle_checkpoint(&mut self, stop: &Stop) -> io::Result<()> {
+        let committed = self.checkpoints.join();
         let Stop::Ended(ending) = stop else { return Ok(()) };
         let finished = match ending {
             Ending::Complete { .. } | Ending::Fault { .. } | Ending::Lasso { .. } => true,
-            Ending::CutShort(Cut::Time | Cut::Cancelled) => self.write_checkpoint().map(|()| false)?,
+            Ending::CutShort(Cut::Time | Cut::Cancelled) => {
+                committed?;
+                self.write_checkpoint()?;
+                self.checkpoints.join().map(|()| false)?
+            }
             // The caller may start again, and must not find this run's checkpoint in the way.
             Ending::Abandoned => !self.options.limits.resume,
             Ending::CutShort(Cut::Length | Cut::StateLimit) | Ending::SystemError(_) => false,
@@ -79,6 +98,7 @@ impl Search<'_, '_, '_> {
             return Ok(());
         };
         let start = gauges.elapsed();
+        self.checkpoints.join()?;
         self.announce(Phase::CheckpointBegin);
         let writer = match &mut self.checkpoints.home {
             Some(home) => home.create()?,
@@ -89,11 +109,13 @@ impl Search<'_, '_, '_> {
         let shared = &self.shared;
         self.pool.run(plan.workers, &|worker| worker.return_input(shared))?;
         let manifest = self.save(identity, &writer)?;
-        writer.commit(&manifest)?;
-        self.announce(Phase::CheckpointEnd);
+        let observer = self.observer;
+        let commit =
+            move || writer.commit(&manifest).map(|()| observer.phase(Phase::CheckpointEnd, &gauges.statistics()));
+        self.checkpoints.commit = Some(thread::Builder::new().spawn_scoped(self.pool.scope, commit)?);
         let now = gauges.elapsed();
         let period = self.checkpoints.period.unwrap_or(DEFAULT_PERIOD.max((now - start) * DEFAULT_RATIO));
-        (self.checkpoints.due, self.checkpoints.owned) = (now.saturating_add(period), true);
+        self.checkpoints.due = now.saturating_add(period);
         Ok(())
     }
 
@@ -160,7 +182,7 @@ impl Search<'_, '_, '_> {
         *self.shared.faults.get_mut() = manifest.faults;
         let counts = manifest.counts;
         self.shared.gauges.counts.restore(counts);
-        self.shared.store.set_pinned(self.space.bytes_used());
+        self.shared.store.review(self.space.bytes_used());
         self.begin_level(counts.level, counts.through_level.saturating_sub(counts.expanded));
         Ok(())
     }

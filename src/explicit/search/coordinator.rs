@@ -30,7 +30,7 @@ pub struct Search<'scope, 'env, 'a> {
     pub(super) pool: Pool<'scope, 'env, Worker<'a>>,
     pub(super) shared: Shared<'a>,
     pub(super) temporal: Option<Temporal>,
-    pub(super) checkpoints: Checkpoints<'a>,
+    pub(super) checkpoints: Checkpoints<'scope, 'a>,
     /// The faults that the search has kept going after.
     pub(super) reported: Vec<(Fault, Id)>,
     /// So many workers may hold something that they have not handed over.
@@ -39,7 +39,7 @@ pub struct Search<'scope, 'env, 'a> {
     nanos_each: u64,
 }
 
-impl<'a> Search<'_, '_, 'a> {
+impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
     pub(super) fn run(
         space: &'a dyn Space,
         options: &'a Options<'a>,
@@ -75,13 +75,15 @@ impl<'a> Search<'_, '_, 'a> {
             let mut search =
                 Search { space, options, observer, pool, shared, temporal, checkpoints, reported, engaged, nanos_each };
             let stop = search.search().map_or_else(|stop| stop, Stop::Ended);
-            search.settle_checkpoint(&stop).map(|()| stop)
+            let settled = search.settle_checkpoint(&stop);
+            gauges.counts.shared_nanos.store(search.pool.shared_time.as_nanos() as u64, Relaxed);
+            settled.map(|()| stop)
         });
         result.unwrap_or_else(Stop::Failed)
     }
 
     fn search(&mut self) -> Result<Ending, Stop> {
-        self.shared.store.set_pinned(self.space.bytes_used());
+        self.shared.store.review(self.space.bytes_used());
         let mut has_level = match self.checkpoints.open()? {
             Some((reader, manifest)) => self.restore(&reader, manifest).map(|()| true)?,
             None => self.initial_states().and_then(|()| self.next_level())?,
@@ -218,6 +220,7 @@ impl<'a> Search<'_, '_, 'a> {
         if self.shared.seen.is_crowded() || self.table_is_over_budget() {
             self.make_room()?;
         }
+        self.checkpoints.poll()?;
         if gauges.elapsed() >= self.checkpoints.due {
             self.write_checkpoint()?;
         }

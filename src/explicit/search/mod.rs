@@ -22,6 +22,7 @@ use coordinator::Search;
 use crossbeam::channel::{RecvTimeoutError, bounded};
 use shared::Gauges;
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -65,6 +66,8 @@ impl<'a> Options<'a> {
 pub struct Report {
     pub statistics: Statistics,
     pub ending: Ending,
+    /// The part of the elapsed time in which workers shared the work. The liveness check does not count.
+    pub shared_time: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,8 +143,8 @@ pub fn run(space: &dyn Space, options: &Options, observer: &dyn Observer) -> Rep
                 break;
             }
             gauges.ring_if_due();
+            store.review(space.bytes_used());
             if tick % 5 == 0 {
-                store.set_pinned(space.bytes_used());
                 store.folder.take_notices().iter().for_each(|notice| observer.notice(notice));
                 observer.progress(&gauges.statistics());
             }
@@ -153,7 +156,8 @@ pub fn run(space: &dyn Space, options: &Options, observer: &dyn Observer) -> Rep
         Stop::Ended(ending) => ending,
         Stop::Failed(error) => Ending::SystemError(store.folder.describe(&error)),
     };
-    Report { statistics: gauges.statistics(), ending }
+    let shared_time = Duration::from_nanos(gauges.counts.shared_nanos.load(Relaxed));
+    Report { statistics: gauges.statistics(), ending, shared_time }
 }
 
 fn worker_thread(index: usize) -> thread::Builder {

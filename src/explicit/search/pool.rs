@@ -12,18 +12,20 @@ type Job<'a, W> = &'a (dyn Fn(&mut W) -> io::Result<()> + Sync);
 type Done = thread::Result<io::Result<()>>;
 
 pub struct Pool<'scope, 'env, W> {
-    scope: &'scope Scope<'scope, 'env>,
+    pub scope: &'scope Scope<'scope, 'env>,
     make: &'env (dyn Fn(usize) -> W + Sync),
     /// The first worker, which belongs to the calling thread.
     pub own: W,
     size: usize,
+    /// Spent on jobs that were shared.
+    pub shared_time: Duration,
     helpers: Vec<Sender<Job<'env, W>>>,
     done: (Sender<Done>, Receiver<Done>),
 }
 
 impl<'scope, 'env, W> Pool<'scope, 'env, W> {
     pub fn new(scope: &'scope Scope<'scope, 'env>, size: usize, make: &'env (dyn Fn(usize) -> W + Sync)) -> Self {
-        Pool { scope, make, own: make(0), size, helpers: Vec::new(), done: unbounded() }
+        Pool { scope, make, own: make(0), size, shared_time: Duration::ZERO, helpers: Vec::new(), done: unbounded() }
     }
 
     pub fn size(&self) -> usize {
@@ -39,12 +41,14 @@ impl<'scope, 'env, W> Pool<'scope, 'env, W> {
         while self.helpers.len() < helpers {
             self.hire()?;
         }
+        let start = Instant::now();
         // SAFETY: only the lifetime changes. Every helper that is sent the job answers when it has finished with it,
         // even after a panic, and nothing below returns or unwinds before all the answers are in.
         let lent = unsafe { std::mem::transmute::<Job<'_, W>, Job<'env, W>>(job) };
         let sent = self.helpers[..helpers].iter().filter(|helper| helper.send(lent).is_ok()).count();
         let mut answers = vec![catch_unwind(AssertUnwindSafe(|| job(&mut self.own)))];
         answers.extend((0..sent).filter_map(|_| receive(&self.done.1)));
+        self.shared_time += start.elapsed();
         let results: thread::Result<Vec<_>> = answers.into_iter().collect();
         results.unwrap_or_else(|panic| resume_unwind(panic)).into_iter().collect()
     }

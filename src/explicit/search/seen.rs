@@ -97,6 +97,7 @@ impl Search<'_, '_, '_> {
         }
         if self.table_is_over_budget() {
             let table = Table::new(self.shared.store.allowance(Account::Table), self.is_numbered())?;
+            self.shared.store.set_table_bytes(table.bytes());
             self.shared.seen = Seen { overflow: self.shared.seen.overflow.take(), ..Seen::new(table, 0) };
             return Ok(());
         }
@@ -110,6 +111,7 @@ impl Search<'_, '_, '_> {
 
     fn grow_table(&mut self, bytes: usize) -> io::Result<()> {
         let table = &self.shared.seen.table;
+        self.shared.store.set_table_bytes(bytes);
         let rebuild = Rebuild::new(table, bytes)?;
         self.pool.share(workers_for(table.capacity()), rebuild.pieces(), &|_, piece| {
             rebuild.move_piece(piece);
@@ -143,6 +145,7 @@ impl Search<'_, '_, '_> {
             bytes = Table::next_size(bytes);
         }
         let bytes = self.shared.store.grant(Account::Table, bytes).max(Table::LEAST_BYTES);
+        self.shared.store.set_table_bytes(bytes);
         self.shared.seen = Seen::new(Table::new(bytes, numbered)?, if fits(bytes) { keys } else { 0 });
         if fits(bytes) {
             return self.for_each_shard(keys, &|shared, shard, scratch| {

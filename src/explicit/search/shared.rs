@@ -94,6 +94,7 @@ pub struct Counts {
     pub through_level: AtomicU64,
     /// Spent by workers on this level.
     pub busy_nanos: AtomicU64,
+    pub shared_nanos: AtomicU64,
 }
 
 impl Counts {

@@ -1,7 +1,8 @@
 //! One thread's share of a search: the inner loop.
 //!
 //! It expands a batch of states, fetching each successor's bucket as it goes. By the end of the batch the buckets
-//! are in the cache. One pass without branches then drops the successors that are known, and a second adds the rest.
+//! are in the cache. Group by group, a pass without branches then drops the successors that are known, and a second
+//! adds the rest.
 
 use super::frontier::{BLOCK_BYTES, Block, BlockReader, BlockWriter};
 use super::output::Output;
@@ -19,6 +20,9 @@ use std::time::Instant;
 const BATCH_STATES: usize = 64;
 const BATCH_SUCCESSORS: usize = 256;
 
+/// Successors are sifted this many at a time, so that most repeats within a batch are found by a glance.
+const GROUP: usize = 32;
+
 /// A part of the behaviour graph is handed over at this size, while it is still in the cache.
 const SEGMENT_BYTES: usize = 128 << 10;
 
@@ -33,9 +37,9 @@ pub struct Worker<'a> {
     input: BlockReader,
     batch: Batch,
     parents: Vec<Parent>,
-    /// The successors that may be new, as indices into the batch and into `parents`; and how many are dealt with.
-    unknown: Vec<(u32, u32)>,
-    settled: usize,
+    /// So many of the batch's successors have been glanced at. Of the last group, these bits may be new.
+    sifted: usize,
+    unknown: u64,
     /// For each successor, its parent's index and its own number.
     parent_indices: Vec<u32>,
     targets: Vec<Node>,
@@ -64,8 +68,8 @@ impl<'a> Worker<'a> {
             input: BlockReader::default(),
             batch: Batch::default(),
             parents: Vec::new(),
-            unknown: Vec::new(),
-            settled: 0,
+            sifted: 0,
+            unknown: 0,
             parent_indices: Vec::new(),
             targets: Vec::new(),
             generated: 0,
@@ -192,7 +196,6 @@ impl<'a> Worker<'a> {
                 self.check_batch(shared);
             } else {
                 self.expand_batch(shared);
-                self.sift::<NUMBERED>(shared);
             }
         }
         Ok(false)
@@ -212,9 +215,6 @@ impl<'a> Worker<'a> {
         let Worker { expander, input, batch, parents, .. } = self;
         let table = &shared.seen.table;
         expander.begin_batch();
-        batch.successors.clear();
-        batch.state_labels.clear();
-        batch.step_labels.clear();
         for _ in 0..BATCH_STATES {
             let Some((id, record)) = input.next() else { break };
             let (first, labels) = (batch.successors.len(), batch.state_labels.len());
@@ -224,9 +224,10 @@ impl<'a> Worker<'a> {
                 shared.report(fault, id);
             }
             let successors = first..batch.successors.len();
-            for successor in &batch.successors[first..] {
+            self.parent_indices.extend(batch.successors[first..].iter().map(|successor| {
                 table.prefetch(successor.fingerprint.into());
-            }
+                parents.len() as u32
+            }));
             // A faulty state is in the graph only if the space went on to expand it.
             if result.is_ok() || !successors.is_empty() || batch.state_labels.len() > labels {
                 parents.push(Parent { id, record, successors });
@@ -238,55 +239,58 @@ impl<'a> Worker<'a> {
         self.generated += std::mem::take(&mut batch.generated);
     }
 
-    /// Lists the successors that a glance at the table does not find.
-    fn sift<const NUMBERED: bool>(&mut self, shared: &Shared) {
-        let (table, successors) = (&shared.seen.table, &self.batch.successors[..]);
-        // Each successor's parent is a running sum of these: a loop for each parent would be mispredicted.
-        self.parent_indices.clear();
-        self.parent_indices.resize(successors.len() + 1, 0);
-        self.parents.iter().for_each(|parent| self.parent_indices[parent.successors.end] += 1);
-        self.unknown.resize(successors.len(), (0, 0));
-        if NUMBERED {
-            self.targets.resize(successors.len(), 0);
-        }
-        let (unknown, targets) = (&mut self.unknown[..], &mut self.targets[..]);
-        let (mut count, mut parent) = (0, 0);
-        for (index, (successor, ended)) in successors.iter().zip(&self.parent_indices).enumerate() {
-            let found = table.glance::<NUMBERED>(successor.fingerprint.into());
-            if NUMBERED {
-                targets[index] = found.wrapping_sub(1);
-            }
-            parent += ended;
-            unknown[count] = (index as u32, parent);
-            count += usize::from(found == 0);
-        }
-        self.unknown.truncate(count);
-        for &(index, _) in &self.unknown {
-            table.prefetch_overflow::<NUMBERED>(successors[index as usize].fingerprint.into());
-        }
-    }
-
     /// Queues the batch's new states, and says whether it could. If not, it goes on from there next time.
+    #[inline(never)]
     fn settle<const NUMBERED: bool>(&mut self, shared: &Shared) -> io::Result<bool> {
-        let Worker { expander, input, batch, parents, output, .. } = self;
-        for (position, &(index, parent)) in self.unknown.iter().enumerate().skip(self.settled) {
-            let (successor, parent) = (batch.successors[index as usize], &parents[parent as usize]);
-            let origin = (Origin::Successor { parent: parent.id }, parent.successors.len());
-            let write = |out: &mut Vec<u8>| expander.write(&input.bytes[parent.record.clone()], successor.step, out);
-            let Some(node) = output.offer::<NUMBERED>(shared, successor.fingerprint, origin, write)? else {
-                self.settled = position;
-                return Ok(false);
-            };
-            if NUMBERED {
-                self.targets[index as usize] = node;
+        let Worker { expander, input, batch, parents, parent_indices, targets, output, .. } = self;
+        let (table, successors) = (&shared.seen.table, &batch.successors[..]);
+        if NUMBERED {
+            targets.resize(successors.len(), 0);
+        }
+        let (mut sifted, mut unknown) = (self.sifted, self.unknown);
+        loop {
+            while unknown != 0 {
+                let index = sifted - 1 - unknown.ilog2() as usize;
+                let (successor, parent) = (successors[index], &parents[parent_indices[index] as usize]);
+                let origin = (Origin::Successor { parent: parent.id }, parent.successors.len());
+                let write =
+                    |out: &mut Vec<u8>| expander.write(&input.bytes[parent.record.clone()], successor.step, out);
+                let Some(node) = output.offer::<NUMBERED>(shared, successor.fingerprint, origin, write)? else {
+                    (self.sifted, self.unknown) = (sifted, unknown);
+                    return Ok(false);
+                };
+                if NUMBERED {
+                    targets[index] = node;
+                }
+                unknown ^= 1 << unknown.ilog2();
+            }
+            if sifted == successors.len() {
+                break;
+            }
+            for successor in successors[sifted..].iter().take(GROUP) {
+                let found = table.glance::<NUMBERED>(successor.fingerprint.into());
+                if NUMBERED {
+                    targets[sifted] = found.wrapping_sub(1);
+                }
+                unknown = unknown << 1 | u64::from(found == 0);
+                sifted += 1;
+            }
+            let mut bits = unknown;
+            while bits != 0 {
+                let successor = &successors[sifted - 1 - bits.trailing_zeros() as usize];
+                table.prefetch_overflow::<NUMBERED>(successor.fingerprint.into());
+                bits &= bits - 1;
             }
         }
-        self.unknown.clear();
-        self.settled = 0;
         if NUMBERED {
             self.record_edges(shared)?;
         }
+        (self.sifted, self.unknown) = (0, 0);
         self.parents.clear();
+        self.parent_indices.clear();
+        self.batch.successors.clear();
+        self.batch.state_labels.clear();
+        self.batch.step_labels.clear();
         Ok(true)
     }
 

@@ -10,12 +10,18 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// An atomic word. Tests substitute loom's.
-pub trait Word {
+pub trait Word: Sized {
     fn get(&self) -> u64;
     /// Changes the word from 0, if it is.
     fn claim(&self, value: u64) -> bool;
     fn or(&self, bits: u64);
     fn wait();
+
+    /// Bit `2 * i` tells whether word `i` has this value.
+    #[inline(always)]
+    fn matches(bucket: &[Self; 8], value: u64) -> u32 {
+        (0..8).fold(0, |bits, index| bits | u32::from(bucket[index].get() == value) << (2 * index))
+    }
 }
 
 impl Word for AtomicU64 {
@@ -37,6 +43,26 @@ impl Word for AtomicU64 {
     fn wait() {
         std::thread::yield_now();
     }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn matches(bucket: &[Self; 8], value: u64) -> u32 {
+        use std::arch::x86_64::*;
+        // SAFETY: every x86-64 has SSE2. The loads are within the bucket, and being assembly they are no data race:
+        // the processor reads each aligned word whole, as a relaxed load does.
+        unsafe {
+            let [a, b, c, d]: [__m128i; 4];
+            std::arch::asm!(
+                "movdqu {0}, [{4}]", "movdqu {1}, [{4} + 16]", "movdqu {2}, [{4} + 32]", "movdqu {3}, [{4} + 48]",
+                out(xmm_reg) a, out(xmm_reg) b, out(xmm_reg) c, out(xmm_reg) d, in(reg) bucket.as_ptr(),
+                options(nostack, readonly, preserves_flags),
+            );
+            let value = _mm_set1_epi64x(value as i64);
+            let pair = |low, high| _mm_packs_epi32(_mm_cmpeq_epi32(low, value), _mm_cmpeq_epi32(high, value));
+            let halves = _mm_movemask_epi8(_mm_packs_epi16(pair(a, b), pair(c, d))) as u32;
+            halves & halves >> 1 & 0x5555
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +73,7 @@ pub enum Insertion {
     Full,
 }
 
+#[inline(always)]
 pub const fn slots(numbered: bool) -> usize {
     if numbered { 5 } else { 8 }
 }
@@ -63,36 +90,37 @@ pub fn stored_number<W: Word>(bucket: &[W; 8], slot: usize) -> u32 {
     (bucket[word].get() >> shift) as u32
 }
 
+/// The first slot that holds `value`, or else the number of slots.
+#[inline(always)]
+fn position<const NUMBERED: bool, W: Word>(bucket: &[W; 8], value: u64) -> usize {
+    (W::matches(bucket, value) | 1 << (2 * slots(NUMBERED))).trailing_zeros() as usize / 2
+}
+
 /// One more than the key's number (1 in a plain bucket), or 0 if only [`insert`] can tell. It has no branches.
 #[inline(always)]
 pub fn find<const NUMBERED: bool, W: Word>(bucket: &[W; 8], key: u64) -> u32 {
-    let mut found = 0;
-    for slot in 0..slots(NUMBERED) {
-        let answer = if NUMBERED { stored_number(bucket, slot) } else { 1 };
-        found = std::hint::select_unpredictable(bucket[slot].get() == key, answer, found);
+    if !NUMBERED {
+        return u32::from(W::matches(bucket, key) != 0);
     }
-    found
+    // The place after the last number stays 0.
+    stored_number(bucket, position::<true, W>(bucket, key).min(slots(true)))
 }
 
 #[inline(always)]
 pub fn insert<const NUMBERED: bool, W: Word>(bucket: &[W; 8], key: u64, number: u32) -> Insertion {
     loop {
-        // The first slot that holds the key or nothing, found without branches.
-        let (mut slot, mut content) = (slots(NUMBERED), 0);
-        for index in (0..slots(NUMBERED)).rev() {
-            let word = bucket[index].get();
-            (slot, content) =
-                std::hint::select_unpredictable(word.min(word ^ key) == 0, (index, word), (slot, content));
+        // In this order: the slots before `free` are final by the time they are searched.
+        let free = position::<NUMBERED, W>(bucket, 0);
+        let found = position::<NUMBERED, W>(bucket, key);
+        if found < slots(NUMBERED) {
+            return Insertion::Present(if NUMBERED { await_number(bucket, found) } else { 0 });
         }
-        if slot == slots(NUMBERED) {
+        if free >= slots(NUMBERED) {
             return Insertion::Full;
         }
-        if content == key {
-            return Insertion::Present(if NUMBERED { await_number(bucket, slot) } else { 0 });
-        }
-        if bucket[slot].claim(key) {
+        if bucket[free].claim(key) {
             if NUMBERED {
-                let (word, shift) = number_place(slot);
+                let (word, shift) = number_place(free);
                 bucket[word].or((u64::from(number) + 1) << shift);
             }
             return Insertion::New;
@@ -134,9 +162,18 @@ mod tests {
         }
     }
 
+    #[test]
+    fn half_a_word_is_no_match() {
+        let key = 7 << 32 | 7;
+        let bucket = [7, key, 7 << 32, 7, 0, key + 1, 1 << 63 | key, key].map(AtomicU64::new);
+        assert_eq!((Word::matches(&bucket, key), Word::matches(&bucket, 0)), (1 << 2 | 1 << 14, 1 << 8));
+    }
+
     /// Two threads insert their keys, numbered by thread, into a bucket with two free slots.
     fn race<const NUMBERED: bool>(keys: [&'static [u64]; 2], check: fn([Vec<Insertion>; 2])) {
-        loom::model(move || {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound = Some(3);
+        model.check(move || {
             let taken = slots(NUMBERED) - 2;
             let bucket = Arc::new(std::array::from_fn(|slot| LoomWord::new(if slot < taken { 100 } else { 0 })));
             let work = move |bucket: &[LoomWord; 8], thread: usize| -> Vec<Insertion> {

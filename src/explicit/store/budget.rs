@@ -29,7 +29,7 @@ pub enum Account {
 pub struct Store {
     budget: OnceLock<u64>,
     has_graph: bool,
-    /// Used by the model's dictionaries and caches, which cannot spill.
+    /// What cannot spill: the program, and the model's dictionaries and caches.
     pinned: AtomicU64,
     leased: [AtomicU64; 5],
     failed: AtomicBool,
@@ -63,8 +63,26 @@ impl Store {
         *self.budget.get_or_init(machine_budget)
     }
 
-    pub fn set_pinned(&self, bytes: usize) {
-        self.pinned.store(bytes as u64, Relaxed);
+    /// The table takes no lease, since it is one allocation that changes rarely.
+    pub fn set_table_bytes(&self, bytes: usize) {
+        self.leased[Account::Table as usize].store(bytes as u64, Relaxed);
+    }
+
+    /// Finds out how much memory cannot spill: what the model says that it uses, or more if the system says so.
+    pub fn review(&self, model_bytes: usize) {
+        let mut pinned = RESERVED + model_bytes as u64;
+        let resident = anonymous_bytes().filter(|&bytes| bytes > RESERVED && bytes > self.budget() / 2);
+        if let Some(resident) = resident {
+            // Until now the allocator has kept freed pages for a while, which is faster.
+            if mimalloc::option_get(mimalloc::sys::mi_option_purge_delay) != 0 {
+                mimalloc::collect(true);
+                mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+            } else {
+                let leased: u64 = self.leased.iter().map(|bytes| bytes.load(Relaxed)).sum();
+                pinned = pinned.max(resident.saturating_sub(leased + self.budget() / 6));
+            }
+        }
+        self.pinned.store(pinned, Relaxed);
     }
 
     /// In bytes. The shares add up to less than the whole, since the allocator is slow to give memory back.
@@ -79,7 +97,7 @@ impl Store {
             (Account::Graph, true) => 32,
             (Account::Scratch, _) => 8,
         };
-        let free = self.budget().saturating_sub(RESERVED + self.pinned.load(Relaxed));
+        let free = self.budget().saturating_sub(self.pinned.load(Relaxed));
         usize::try_from(free.max(self.budget() / 8) / 100 * percent).unwrap_or(usize::MAX)
     }
 
@@ -107,6 +125,13 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.store.leased[self.account as usize].fetch_sub(self.bytes as u64, Relaxed);
     }
+}
+
+/// The process's resident memory that no file backs, where the system tells.
+pub fn anonymous_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.split_whitespace().next()?;
+    Some(kib.parse::<u64>().ok()? << 10)
 }
 
 /// Most of what is free on the machine and allowed by the cgroup. The page cache needs the rest.

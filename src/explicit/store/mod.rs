@@ -15,7 +15,7 @@ pub(super) mod varint;
 
 pub use archive::{Archive, Scratch, Verdicts};
 pub use array::Array;
-pub use budget::{Account, Store};
+pub use budget::{Account, Store, anonymous_bytes};
 pub use candidates::{Candidates, Chunk};
 pub use folder::Folder;
 pub use generation::{Generation, decode, encode, entry_bytes};

@@ -18,9 +18,26 @@ pub struct Spool {
 }
 
 struct SpoolFile {
-    file: File,
+    /// Until it is dropped.
+    file: Option<File>,
     end: AtomicU64,
     mapped: OnceLock<Mapped>,
+}
+
+impl SpoolFile {
+    fn file(&self) -> &File {
+        self.file.as_ref().expect("it is open")
+    }
+}
+
+impl Drop for SpoolFile {
+    /// Closing a file frees its pages one by one, which no worker should wait for.
+    fn drop(&mut self) {
+        if *self.end.get_mut() >= 4 << 20 {
+            let open = (self.mapped.take(), self.file.take());
+            let _ = std::thread::Builder::new().spawn(|| drop(open));
+        }
+    }
 }
 
 pub struct Blob(Place);
@@ -47,12 +64,12 @@ impl Spool {
         let file = match &mut *self.file.lock() {
             Some(file) => Arc::clone(file),
             none => {
-                let file = self.store.folder.scratch_file()?;
+                let file = Some(self.store.folder.scratch_file()?);
                 Arc::clone(none.insert(Arc::new(SpoolFile { file, end: AtomicU64::new(0), mapped: OnceLock::new() })))
             }
         };
         let offset = file.end.fetch_add(bytes.len() as u64, Relaxed);
-        file.file.write_all_at(bytes, offset)?;
+        file.file().write_all_at(bytes, offset)?;
         Ok(Blob(Place::Disk { file, offset, len: bytes.len() }))
     }
 
@@ -64,7 +81,7 @@ impl Spool {
     /// Ends the spool and maps its file, for [`Blob::view`].
     pub fn map(self) -> io::Result<()> {
         if let Some(file) = self.file.into_inner() {
-            let mapped = Mapped::new(&file.file)?;
+            let mapped = Mapped::new(file.file())?;
             file.mapped.get_or_init(|| mapped);
         }
         Ok(())
@@ -88,7 +105,7 @@ impl Blob {
                     buffer.resize(range.len(), 0);
                 }
                 let buffer = &mut buffer[..range.len()];
-                file.file.read_exact_at(buffer, offset + range.start as u64)?;
+                file.file().read_exact_at(buffer, offset + range.start as u64)?;
                 Ok(buffer)
             }
         }
@@ -110,7 +127,7 @@ impl Blob {
             Place::Memory { bytes, .. } => *buffer = bytes.into_vec(),
             Place::Disk { file, offset, len } => {
                 buffer.resize(len, 0);
-                file.file.read_exact_at(buffer, offset)?;
+                file.file().read_exact_at(buffer, offset)?;
             }
         }
         Ok(())
