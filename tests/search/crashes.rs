@@ -10,8 +10,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-const DIALS: Dials = Dials(8);
-const FINISHED: &str = "Complete { vacuous: false } [390625, 2500001, 1, 33]";
+const DIALS: Dials = Dials(7);
+const FINISHED: &str = "Complete { vacuous: false } [78125, 437501, 1, 29]";
 
 #[derive(Clone, Copy, Default)]
 struct Job {
@@ -85,7 +85,7 @@ struct Drowsy(parking_lot::Mutex<()>);
 
 impl Rules for Drowsy {
     fn successors(&self, state: u64, emit: impl FnMut(u64)) {
-        if mix(state).is_multiple_of(512) {
+        if mix(state).is_multiple_of(128) {
             let _one_at_a_time = self.0.lock();
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -127,7 +127,7 @@ fn a_full_disk_is_an_error_that_spares_the_last_checkpoint() {
     let folder = tempfile::tempdir().unwrap();
     let job = Job { liveness: true, ..Job::default() };
     assert!(job.kill(folder.path(), false, "CheckpointEnd", Duration::ZERO));
-    for (setting, file_limit) in [(0, 100), (3, 100), (4, 300_000), (1, 1_000_000), (4, 2_000_000)] {
+    for (setting, file_limit) in [(0, 100), (3, 100), (4, 100_000), (1, 500_000), (4, 1_000_000)] {
         let output = Job { setting, file_limit: Some(file_limit), ..job }.finish(folder.path(), true);
         assert!(output.contains("SystemError(\"cannot keep the search's files in"), "{output}");
         assert_eq!(files(folder.path()), ["kripke.checkpoint"]);

@@ -41,8 +41,8 @@ impl Store {
     /// Without a `budget`, it is taken from the machine when first needed.
     pub fn new(budget: Option<u64>, has_graph: bool, folder: Folder) -> Arc<Store> {
         let budget = budget.map_or_else(OnceLock::new, OnceLock::from);
-        let (pinned, leased, failed, failure) = Default::default();
-        Arc::new(Store { budget, has_graph, pinned, leased, failed, failure, folder })
+        let (leased, failed, failure) = Default::default();
+        Arc::new(Store { budget, has_graph, pinned: RESERVED.into(), leased, failed, failure, folder })
     }
 
     /// Keeps an error that could not be returned, for [`Store::check`].
