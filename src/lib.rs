@@ -16,6 +16,8 @@ pub mod layout;
 
 pub mod eval;
 
+pub mod plan;
+
 pub mod explicit;
 
 pub mod report;

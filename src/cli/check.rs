@@ -3,12 +3,12 @@
 use super::options::{self, Allowance, Scope};
 use super::output::{Output, page, print_diagnostics, print_json};
 use super::process::keep;
-use crate::engine::{Limits, Observer, Outcome, Verdict};
-use crate::ir::Model;
+use crate::engine::Engine;
+use crate::engine::{Limits, Verdict};
+use crate::explicit::{Explicit, Tuning};
+use crate::report::json;
 use crate::report::stream::Stream;
 use crate::report::text::{self, Page};
-use crate::report::{json, without_search};
-use crate::source::Diagnostic;
 use crate::tla::{self, Loaded, Request};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -74,20 +74,6 @@ pub struct Check {
     full_states: bool,
 }
 
-/// How to run the explicit engine.
-pub struct Search {
-    pub specialise: bool,
-    pub profile: bool,
-    pub keep_going: bool,
-}
-
-impl Search {
-    pub fn check(&self, _model: &Model, _limits: &Limits, _observer: &dyn Observer) -> Outcome {
-        let _ = (self.specialise, self.profile, self.keep_going);
-        without_search(Verdict::SystemError, vec![Diagnostic::error(None, "the explicit engine is not built yet")])
-    }
-}
-
 impl Check {
     pub fn run(self, output: Output) -> Verdict {
         let limits = Limits {
@@ -116,7 +102,8 @@ impl Check {
             print_diagnostics(warnings, &model.sources);
         }
 
-        let engine = Search { specialise: !self.no_specialise, profile: self.stats, keep_going: false };
+        let engine =
+            Explicit { tuning: (!self.no_specialise).then(Tuning::default), profile: self.stats, keep_going: false };
         let outcome = keep(engine.check(model, &limits, &output.progress()));
 
         if output.json {

@@ -29,6 +29,8 @@ pub struct Limits {
     pub checkpoint_every: Option<Duration>,
     /// Continue from the checkpoint.
     pub resume: bool,
+    /// For the spec's random choices.
+    pub seed: u64,
     /// Set it to stop the run, which then is `Incomplete`.
     pub cancel: Arc<AtomicBool>,
     /// The spec may run commands, and write outside its folder and the working directory.

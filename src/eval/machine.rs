@@ -12,8 +12,8 @@ use hashbrown::HashMap;
 /// Recursion may use this much of the stack. The rest is for operations on deep values.
 const RECURSION_BYTES: usize = super::STACK_BYTES / 4;
 
-/// So many steps pass between looks at the clock.
-const POLL_STEPS: isize = 1 << 16;
+/// So many steps of one evaluation pass between looks at the clock. Shorter ones are left to finish.
+const POLL_STEPS: isize = 1 << 21;
 
 /// Takes the solutions of an action, from the machine's next state. False stops the enumeration.
 pub type Sink<'a> = dyn FnMut(&mut Machine) -> Result<bool> + 'a;
@@ -112,6 +112,22 @@ impl<'r> Machine<'r> {
         self.current.fill(Value::NONE);
         self.clear_next();
         self.release(self.floor);
+        self.steps_to_poll = POLL_STEPS;
+    }
+
+    /// As [`Machine::reset`], and enters the state in the frame.
+    pub fn enter_frame(&mut self) {
+        self.reset();
+        self.frame.log.forget();
+        self.current.copy_from_slice(&self.frame.dictionary.layout.views);
+    }
+
+    /// Runs `work`, whose result must hold no temporary, and frees those that it made.
+    pub fn sweeping<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = scratch::mark();
+        let result = work(self);
+        self.release(mark);
+        result
     }
 
     fn release(&mut self, mark: scratch::Mark) {

@@ -1,8 +1,18 @@
 //! The explicit engine: it visits every reachable state.
 
+mod canonical;
 pub mod checkpoint;
+mod engine;
+mod expander;
+mod fingerprint;
 pub mod liveness;
+mod plain;
 mod prefetch;
+mod replay;
 pub mod search;
 pub mod space;
+mod specialise;
 pub mod store;
+
+pub use engine::Explicit;
+pub use specialise::Tuning;

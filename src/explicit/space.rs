@@ -8,7 +8,7 @@ pub type Fingerprint = u128;
 
 /// Something is wrong in a state or on a step from it; replaying the way there tells what.
 /// Of several in one level, the least is reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fault {
     /// The search is to be dropped at once, without a trace: the space knows why.
     Abandon,

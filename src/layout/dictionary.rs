@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 enum Fact {
     Member(u32, Value),
     Value(Cell, Value),
-    /// The collection, and the tests of [`member_test`]; `NONE` for all members along with their values.
+    /// The collection, and the tests of [`member_test`].
     Class(u32, Value),
 }
 
@@ -67,6 +67,7 @@ pub struct CellInfo {
 
 pub(super) struct Class {
     pub collection: u32,
+    /// `NONE` for all members along with their values. Such a class has its collection's number.
     pub tests: Value,
     /// By cell: whether it belongs, once known.
     pub verdicts: Vec<Option<bool>>,
@@ -128,16 +129,9 @@ impl<'r> Dictionary<'r> {
     pub fn new(layout: Arc<Layout>, heap: &'r Heap) -> Self {
         let leaf = |_| CellInfo { collection: None, key: Value::NONE, values: vec![Value::NONE], rank: 0, token: 0 };
         let (cells, sorted) = (layout.leaves.iter().map(leaf).collect(), vec![Vec::new(); layout.collections.len()]);
-        Dictionary {
-            layout,
-            heap,
-            known: 0,
-            numbers: HashTable::new(),
-            cells,
-            arrivals: Vec::new(),
-            sorted,
-            classes: Vec::new(),
-        }
+        let whole = |collection| Class { collection, tests: Value::NONE, verdicts: Vec::new(), version: 0, key: 0 };
+        let classes = (0..layout.collections.len() as u32).map(whole).collect();
+        Dictionary { layout, heap, known: 0, numbers: HashTable::new(), cells, arrivals: Vec::new(), sorted, classes }
     }
 
     /// Learns what other threads have numbered. Tells whether there was anything.

@@ -62,6 +62,37 @@ impl<'r> Frame<'r> {
         &mut self.codes[..self.dictionary.layout.leaves.len()]
     }
 
+    /// Fills the collections after [`Frame::clear`].
+    #[inline]
+    pub fn add_members(&mut self, entries: impl Iterator<Item = Write>) {
+        self.codes.resize(self.dictionary.cells.len(), 0);
+        for Write { cell, code } in entries {
+            self.codes[cell as usize] = code;
+            self.members[self.dictionary.cells[cell as usize].collection.unwrap_or(0) as usize].push(cell);
+        }
+    }
+
+    /// Enters the state with these variables, if it fits. `writes` is scratch space.
+    pub fn load_values(&mut self, state: &[Value], writes: &mut Vec<Write>) -> Result<()> {
+        self.clear();
+        writes.clear();
+        for (variable, &value) in state.iter().enumerate() {
+            self.writes(self.dictionary.layout.views[variable], value, writes)?;
+        }
+        writes.iter().for_each(|&write| _ = self.set(write));
+        Ok(())
+    }
+
+    /// The variables, built.
+    pub fn state(&mut self) -> Items {
+        self.forget();
+        let variables = self.dictionary.layout.views.len();
+        let value = |variable: usize| {
+            self.build(self.dictionary.layout.views[variable]).expect("a view without patches can be built")
+        };
+        (0..variables).map(value).collect()
+    }
+
     /// Gives the code that the cell had. The dictionary must know the cell.
     #[inline]
     pub fn set(&mut self, Write { cell, code }: Write) -> Code {
@@ -204,15 +235,13 @@ impl<'r> Frame<'r> {
         self.dictionary.classes[class as usize].key
     }
 
-    pub fn class_collection(&self, class: u32) -> u32 {
-        self.dictionary.classes[class as usize].collection
+    pub fn class_collection(&self, class: u32) -> Option<u32> {
+        self.dictionary.classes.get(class as usize).map(|class| class.collection)
     }
 
     /// Logs that everything in a collection has been read.
-    pub(super) fn read_all(&mut self, collection: u32) -> Result<()> {
-        let class = self.dictionary.class(collection, Value::NONE)?;
-        self.log.read(Source::Class(class));
-        Ok(())
+    pub(super) fn read_all(&mut self, collection: u32) {
+        self.log.read(Source::Class(collection));
     }
 
     /// Is it a view of a map whose entries are all positive integers? Reads only those that are not.
@@ -289,7 +318,7 @@ impl<'r> Frame<'r> {
     }
 
     fn build_collection(&mut self, collection: u32, is_set: bool) -> Result<Value> {
-        self.read_all(collection)?;
+        self.read_all(collection);
         if self.built[collection as usize].is_none() {
             let cells = self.member_cells(collection);
             let keys = Value::build(Form::Set, cells.len(), |at| self.key(cells[at]));

@@ -82,7 +82,7 @@ impl Frame<'_> {
         writes: &mut Vec<Write>,
     ) -> Result<()> {
         let collection = view::number(view);
-        self.read_all(collection)?;
+        self.read_all(collection);
         let present = self.member_cells(collection);
         let mut present = &present[..];
         for (key, entry) in entries {

@@ -62,7 +62,12 @@ impl Group {
         group.orbits = group.connected(|_| true);
         let is_swap = |generator: &Permutation| (0..).zip(generator).filter(|(from, to)| from != *to).count() == 2;
         if group.connected(is_swap) == group.orbits {
-            group.generators.retain(is_swap);
+            let swap = |pair: &[u16]| {
+                let mut swap = group.identity();
+                swap.swap(pair[0].into(), pair[1].into());
+                swap
+            };
+            group.generators = group.orbits.iter().flat_map(|orbit| orbit.windows(2)).map(swap).collect();
         } else {
             let elements = group.closure()?;
             group.listed = ((elements.len() as f64) < group.size()).then_some(elements);
@@ -112,6 +117,10 @@ impl Group {
 
     pub fn points(&self) -> &[Value] {
         &self.points
+    }
+
+    pub fn generators(&self) -> &[Permutation] {
+        &self.generators
     }
 
     pub fn orbits(&self) -> &[Vec<u16>] {

@@ -6,9 +6,10 @@ mod survey;
 
 pub use flags::with_suffix;
 
-use super::check::Search;
 use super::process::{self, cancel_on_signals, keep};
+use crate::engine::Engine;
 use crate::engine::{Observer, Outcome, Phase, Statistics, Verdict};
+use crate::explicit::{Explicit, Tuning};
 use crate::ir::{Kind, Model, Node};
 use crate::report::stream::Stream;
 use crate::report::tlc::{self, Class, Console, OTHER_FAILURE, Style, sany};
@@ -76,7 +77,8 @@ fn run(mut flags: Flags, console: &mut Console) -> Result<u8, String> {
     }
 
     let listener = Listener { console, sources: &model.sources, first_violation: OnceLock::new() };
-    let search = Search { specialise: !flags.no_specialise, profile: false, keep_going: flags.keep_going };
+    let search =
+        Explicit { tuning: (!flags.no_specialise).then(Tuning::default), profile: false, keep_going: flags.keep_going };
     let outcome = keep(search.check(model, &flags.limits, &listener));
     if outcome.verdict == Verdict::Ok && replayed.is_some_and(|states| outcome.statistics.distinct < states) {
         console.warn("Only a part of the loaded trace is a behavior of this model.");

@@ -1,0 +1,274 @@
+//! The memory of the tries: words that any thread reads without a lock, and one thread at a time adds to.
+//!
+//! A *task* is a branch of an action or a conjunct of a check. Its trie tests cells until the result is known: steps,
+//! a truth value, or a fork into further tasks. Nodes never move. One that is full is replaced by a larger copy, and a
+//! reader who still sees the old one merely misses.
+
+use crate::layout::{Source, Write};
+use hashbrown::HashMap;
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+/// The index of a word.
+pub type Address = usize;
+
+/// An address, with the kind of what lies there in the low three bits.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Link(pub u32);
+
+/// The cell, the size, then a link for each code.
+pub const TABLE: u32 = 1;
+/// The source, the size less one, the count, then entries of three key words and a link.
+pub const HASHED: u32 = 2;
+/// The count, then tasks.
+pub const FORK: u32 = 3;
+/// The collection, then a link to a table from each member to `DONE` or a `TASK`.
+pub const MEMBERS: u32 = 4;
+/// The count, a cell and a code for each write, then a task for each formula on steps.
+pub const STEP: u32 = 5;
+/// The count, then a `STEP` link and two words of weight for each.
+pub const STEPS: u32 = 6;
+pub const TASK: u32 = 7;
+
+impl Link {
+    pub const UNKNOWN: Link = Link(0);
+    /// No step, or true.
+    pub const DONE: Link = Link(8);
+    pub const FALSE: Link = Link(16);
+    /// It has an effect, so it must be evaluated every time.
+    pub const DIRECT: Link = Link(24);
+
+    pub fn new(kind: u32, address: Address) -> Link {
+        Link((address as u32) << 3 | kind)
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> u32 {
+        self.0 & 7
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> Address {
+        (self.0 >> 3) as usize
+    }
+}
+
+/// The words of a task. The link to its trie comes first.
+pub const CHOICE: usize = 1;
+/// Two words: a bit for each group of cells that the task, or any below it, has ever read.
+pub const MASK: usize = 2;
+/// Counted in a sample of the states.
+pub const VISITS: usize = 4;
+pub const MISSES: usize = 5;
+pub const TASK_WORDS: usize = 6;
+
+const CLASS: u32 = 1 << 31;
+
+pub fn source_word(source: Source) -> u32 {
+    match source {
+        Source::Cell(cell) => cell,
+        Source::Class(class) => CLASS | class,
+        Source::Effect | Source::Tie => unreachable!("a trie tests only the state"),
+    }
+}
+
+#[inline(always)]
+pub fn word_source(word: u32) -> Source {
+    if word & CLASS == 0 { Source::Cell(word) } else { Source::Class(word & !CLASS) }
+}
+
+#[inline(always)]
+fn key_words(key: u128) -> [u32; 3] {
+    [key as u32, (key >> 32) as u32, (key >> 64) as u32]
+}
+
+pub struct Tries {
+    words: Box<[AtomicU32]>,
+    used: AtomicUsize,
+    steps: Mutex<HashMap<Box<[Write]>, Link>>,
+}
+
+/// The right to add to the tries. Whatever gives `None` has run out of room.
+pub struct Writer<'a> {
+    pub tries: &'a Tries,
+    steps: MutexGuard<'a, HashMap<Box<[Write]>, Link>>,
+}
+
+impl Tries {
+    /// The first `roots` tasks exist from the start.
+    pub fn new(bytes: usize, roots: usize) -> Tries {
+        let used = Tries::root(roots);
+        let words = bytemuck::zeroed_slice_box((used + bytes / 4).min(1 << 29));
+        Tries { words, used: AtomicUsize::new(used), steps: Mutex::default() }
+    }
+
+    pub fn root(number: usize) -> Address {
+        4 + number * TASK_WORDS
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.used.load(Relaxed) * 4
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.used.load(Relaxed) >= self.words.len()
+    }
+
+    #[inline(always)]
+    pub fn word(&self, address: Address) -> u32 {
+        self.words[address].load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn double(&self, address: Address) -> u64 {
+        u64::from(self.word(address)) | u64::from(self.word(address + 1)) << 32
+    }
+
+    #[inline(always)]
+    pub fn link(&self, address: Address) -> Link {
+        Link(self.words[address].load(Acquire))
+    }
+
+    /// Counts may lose an update; they only guide.
+    pub fn set(&self, address: Address, word: u32) {
+        self.words[address].store(word, Relaxed);
+    }
+
+    pub fn widen_mask(&self, task: Address, mask: u64) {
+        if mask & !self.double(task + MASK) != 0 {
+            self.words[task + MASK].fetch_or(mask as u32, Relaxed);
+            self.words[task + MASK + 1].fetch_or((mask >> 32) as u32, Relaxed);
+        }
+    }
+
+    /// Where a table keeps its link for `key`, if it has room for one.
+    #[inline(always)]
+    pub fn place(&self, table: Link, key: u128) -> Option<Address> {
+        let (at, size) = (table.address(), self.word(table.address() + 1) as usize);
+        if table.kind() == TABLE {
+            return (key < size as u128).then_some(at + 2 + key as usize);
+        }
+        let wanted = key_words(key);
+        let mut slot = wanted[0] as usize;
+        loop {
+            let entry = at + 3 + 4 * (slot & size);
+            if self.link(entry + 3) == Link::UNKNOWN
+                || [self.word(entry), self.word(entry + 1), self.word(entry + 2)] == wanted
+            {
+                return Some(entry + 3);
+            }
+            slot += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, table: Link, key: u128) -> Link {
+        let Some(place) = self.place(table, key) else { return Link::UNKNOWN };
+        let link = self.link(place);
+        // Another key may have taken the free entry since the probe.
+        let is_ours = table.kind() == TABLE
+            || [self.word(place - 3), self.word(place - 2), self.word(place - 1)] == key_words(key);
+        if is_ours { link } else { Link::UNKNOWN }
+    }
+
+    #[inline(always)]
+    pub fn writes(&self, step: Link) -> impl ExactSizeIterator<Item = Write> {
+        let at = step.address();
+        let words = &self.words[at + 1..][..2 * self.word(at) as usize];
+        words.chunks_exact(2).map(|pair| Write { cell: pair[0].load(Relaxed), code: pair[1].load(Relaxed) as u16 })
+    }
+
+    #[inline(always)]
+    pub fn step_task(&self, step: Link, number: usize) -> Address {
+        step.address() + 1 + 2 * self.word(step.address()) as usize + number * TASK_WORDS
+    }
+
+    pub fn writer(&self) -> Writer<'_> {
+        Writer { tries: self, steps: self.steps.lock() }
+    }
+}
+
+impl Writer<'_> {
+    /// The words, followed by zeros up to `size`.
+    pub fn allocate(&mut self, words: &[u32], size: usize) -> Option<Address> {
+        let at = self.tries.used.load(Relaxed);
+        self.tries.used.store((at + size).min(self.tries.words.len()), Relaxed);
+        self.tries.words.get(at..at + size)?.iter().zip(words).for_each(|(place, &word)| place.store(word, Relaxed));
+        Some(at)
+    }
+
+    pub fn add(&mut self, kind: u32, words: &[u32]) -> Option<Link> {
+        Some(Link::new(kind, self.allocate(words, words.len())?))
+    }
+
+    pub fn publish(&mut self, place: Address, link: Link) {
+        self.tries.words[place].store(link.0, Release);
+    }
+
+    /// Equal steps are one, so that they share what is learned about them.
+    pub fn step(&mut self, writes: &[Write], tasks: usize) -> Option<Link> {
+        if let Some(&known) = self.steps.get(writes) {
+            return Some(known);
+        }
+        let words = writes.iter().flat_map(|write| [write.cell, write.code.into()]);
+        let words: Vec<u32> = [writes.len() as u32].into_iter().chain(words).collect();
+        // The index of steps is charged to the same budget.
+        let step = Link::new(STEP, self.allocate(&words, 2 * words.len() + 8 + tasks * TASK_WORDS)?);
+        self.steps.insert(writes.into(), step);
+        Some(step)
+    }
+
+    /// A table with these entries, and room for more.
+    pub fn table(&mut self, source: u32, entries: &[(u128, Link)]) -> Option<Link> {
+        let greatest = entries.iter().map(|entry| entry.0).max().unwrap_or(0);
+        let table = match source & CLASS == 0 && greatest < 16 + 16 * entries.len() as u128 {
+            true => {
+                let size = (greatest as usize + 2).next_power_of_two();
+                Link::new(TABLE, self.allocate(&[source, size as u32], 2 + size)?)
+            }
+            false => {
+                let size = (2 * entries.len()).next_power_of_two().max(2);
+                Link::new(HASHED, self.allocate(&[source, size as u32 - 1], 3 + 4 * size)?)
+            }
+        };
+        entries.iter().for_each(|&(key, link)| self.fill(table, key, link));
+        Some(table)
+    }
+
+    fn fill(&mut self, table: Link, key: u128, link: Link) {
+        let place = self.tries.place(table, key).expect("the table has room");
+        if table.kind() == HASHED {
+            (place - 3..).zip(key_words(key)).for_each(|(address, word)| self.tries.set(address, word));
+            self.tries.set(table.address() + 2, self.tries.word(table.address() + 2) + 1);
+        }
+        self.publish(place, link);
+    }
+
+    /// Adds a new key to the table that `holder` links to.
+    pub fn insert(&mut self, holder: Address, key: u128, link: Link) -> Option<()> {
+        let (tries, table) = (self.tries, self.tries.link(holder));
+        let (at, size) = (table.address(), tries.word(table.address() + 1) as usize);
+        let has_room = if table.kind() == TABLE {
+            key < size as u128
+        } else {
+            3 * (tries.word(at + 2) as usize + 1) <= 2 * (size + 1)
+        };
+        if has_room {
+            self.fill(table, key, link);
+            return Some(());
+        }
+        let entry = |slot: usize| match table.kind() {
+            TABLE => (slot as u128, tries.link(at + 2 + slot)),
+            _ => (
+                u128::from(tries.double(at + 3 + 4 * slot)) | u128::from(tries.word(at + 5 + 4 * slot)) << 64,
+                tries.link(at + 6 + 4 * slot),
+            ),
+        };
+        let entries =
+            (0..size + usize::from(table.kind() == HASHED)).map(entry).filter(|entry| entry.1 != Link::UNKNOWN);
+        let larger = self.table(tries.word(at), &entries.chain([(key, link)]).collect::<Vec<_>>())?;
+        self.publish(holder, larger);
+        Some(())
+    }
+}
