@@ -42,9 +42,9 @@ pub fn mutations() -> impl Strategy<Value = Vec<(Index, Change)>> {
     vec((any::<Index>(), change), 1..3)
 }
 
-pub fn mutated(text: &str, mutations: &[(Index, Change)]) -> Vec<u8> {
+pub fn mutated(text: impl AsRef<[u8]>, mutations: &[(Index, Change)]) -> Vec<u8> {
     let same_word = |a: &u8, b: &u8| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() || *b == b' ';
-    let mut words: Vec<Vec<u8>> = text.as_bytes().chunk_by(same_word).map(Vec::from).collect();
+    let mut words: Vec<Vec<u8>> = text.as_ref().chunk_by(same_word).map(Vec::from).collect();
     for (place, change) in mutations {
         words.push(Vec::new());
         let at = place.index(words.len());
