@@ -40,11 +40,20 @@ pub struct Allowance {
     /// Let the spec run commands, and write outside its folder and the working directory
     #[arg(long)]
     allow_exec: bool,
+    /// The seed of the spec's random choices, such as RandomElement
+    #[arg(long, value_name = "N", default_value_t, help_heading = "Model")]
+    seed: u64,
 }
 
 impl Allowance {
     pub fn limits(&self) -> Limits {
-        Limits { time: self.time_limit, allow_exec: self.allow_exec, cancel: cancel_on_signals(), ..Limits::default() }
+        Limits {
+            time: self.time_limit,
+            allow_exec: self.allow_exec,
+            seed: self.seed,
+            cancel: cancel_on_signals(),
+            ..Limits::default()
+        }
     }
 }
 

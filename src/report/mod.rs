@@ -59,6 +59,11 @@ fn place(diagnostic: &Diagnostic, sources: &Sources) -> Option<Span> {
     Some(candidates.find(|span| !sources.file(span.file).built_in).unwrap_or(own))
 }
 
+/// A space and the name of the formula that failed; nothing if it has no name of its own.
+fn violated_name(outcome: &Outcome) -> String {
+    outcome.violated.as_ref().filter(|&name| name != "ASSUME").map_or(String::new(), |name| format!(" {name}"))
+}
+
 /// An action's name, with any arguments: `Send(p1, 3)`.
 fn call(label: &ActionLabel, separator: &str) -> String {
     let arguments: Vec<_> = label.arguments.iter().map(ToString::to_string).collect();

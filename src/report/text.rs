@@ -2,7 +2,7 @@
 
 use super::counterexample::Counterexample;
 use super::layout::{within, wrapped};
-use super::{counted, diagnostics, grouped, printable};
+use super::{counted, diagnostics, grouped, printable, violated_name};
 use crate::engine::{Cost, Outcome, Reason, Stage, Statistics, Verdict};
 use crate::source::{Diagnostic, Sources, Span};
 use crate::value::Datum;
@@ -106,7 +106,9 @@ pub fn summary(outcome: &Outcome) -> String {
         _ => AnsiColor::Red,
     };
     let (style, statistics) = (style.on_default().bold(), &outcome.statistics);
-    let mut text = format!("{style}{}:{style:#} {}\n", outcome.verdict.name(), printable(&headline(outcome)));
+    let (verdict, headline) = (outcome.verdict.name(), printable(&headline(outcome)));
+    let without_echo = headline.strip_prefix(verdict).filter(|_| !violated_name(outcome).is_empty());
+    let mut text = format!("{style}{verdict}:{style:#} {}\n", without_echo.map_or(&*headline, str::trim_start));
     if statistics.generated > 0 || statistics.distinct > 0 {
         text += &format!("{}, in {}\n", totals(statistics), duration(statistics.elapsed));
     }
@@ -118,10 +120,11 @@ pub fn summary(outcome: &Outcome) -> String {
 }
 
 fn headline(outcome: &Outcome) -> String {
-    let name = outcome.violated.as_ref().map_or(String::new(), |name| format!(" {name}"));
+    let name = violated_name(outcome);
     match (outcome.verdict, outcome.stage) {
         (Verdict::Ok, _) => "no error found".into(),
         (Verdict::Assumption, Some(Stage::Postcondition)) => format!("postcondition{name} does not hold"),
+        (Verdict::Assumption, _) if name.is_empty() => "an assumption does not hold".into(),
         (Verdict::Assumption, _) => format!("assumption{name} does not hold"),
         (Verdict::Deadlock, _) => "a reachable state has no successor (--no-deadlock allows that)".into(),
         (Verdict::Invariant, _) => format!("invariant{name} is violated"),

@@ -17,6 +17,7 @@ pub const HELP: &str = "\
   -inv EXPR, -invlevel N    one more invariant; that no state lies at level N
   -postCondition MODULE!OP  one more postcondition
   -continue                 go on after a violation
+  -seed N                   for the spec's random choices
   -tool                     frame messages for an editor
   -difftrace                show only what a step changed
   -nowarning                show no warnings
@@ -121,6 +122,7 @@ impl Flags {
             )),
             "-postcondition" => self.postconditions.push(operands.parsed(qualified_name)?),
             "-workers" => limits.workers = Some(operands.parsed(options::workers)?),
+            "-seed" => limits.seed = operands.number::<i64>()?.cast_unsigned(),
             "-continue" => self.keep_going = true,
 
             "-tool" => style.tool = true,
@@ -146,7 +148,7 @@ impl Flags {
             "-modelcheck" | "-gzip" | "-cleanup" | "-terse" | "-view" | "-debug" => {}
             "-nogeneratespecte" | "-note" | "-nogeneratespectebin" | "-notebin" => {}
             "-lncheck" | "-tespecoutdir" => drop(operands.path()?),
-            "-fp" | "-fpmem" | "-fpbits" | "-maxsetsize" | "-depth" | "-aril" | "-seed" => {
+            "-fp" | "-fpmem" | "-fpbits" | "-maxsetsize" | "-depth" | "-aril" => {
                 operands.number::<f64>()?;
             }
             "-generatespecte" => {

@@ -1,6 +1,6 @@
 //! TLC's standard output: numbered messages, framed for a tool or plain for a person.
 
-use super::{Location, now};
+use super::{Location, is_own_module, now};
 use crate::engine::{Observer, Outcome, Phase, Statistics};
 use crate::report::progress::Schedule;
 use crate::report::stream::Stream;
@@ -179,9 +179,9 @@ impl Console {
 
 /// The message, its place, and the notes that have no place.
 pub(super) fn described(diagnostic: &Diagnostic, sources: &Sources) -> String {
-    let place = place(diagnostic, sources).map(|span| match sources.file(span.file).path.extension() {
-        Some(extension) if extension == "tla" => Location::of(span, sources).to_string(),
-        _ => {
+    let place = place(diagnostic, sources).map(|span| match is_own_module(sources.file(span.file)) {
+        true => Location::of(span, sources).to_string(),
+        false => {
             let (path, start) = (sources.file(span.file).path.display(), sources.start(span));
             format!("line {}, col {} of {path}", start.line, start.column)
         }

@@ -11,7 +11,7 @@ pub use console::{Class, Console, Style};
 
 use crate::engine::{ActionLabel, Outcome, Stage, Verdict};
 use crate::ir::{Def, Model};
-use crate::source::{Position, Sources, Span};
+use crate::source::{Position, SourceFile, Sources, Span};
 use crate::value::Datum;
 use std::fmt;
 
@@ -32,6 +32,11 @@ pub fn exit_code(outcome: &Outcome) -> u8 {
 /// Whether the verdict fell before any step.
 fn is_initial(outcome: &Outcome) -> bool {
     outcome.trace.as_ref().is_none_or(|trace| trace.steps.len() <= 1)
+}
+
+/// Neither built in, nor a configuration, nor an option's text.
+fn is_own_module(file: &SourceFile) -> bool {
+    !file.built_in && file.path.extension().is_some_and(|extension| extension == "tla")
 }
 
 /// A range of a module, with both ends included.

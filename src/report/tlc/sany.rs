@@ -1,15 +1,14 @@
 //! Diagnostics as SANY and the PlusCal translator word them, so that an editor can mark them in the text.
 
-use super::Location;
+use super::{Location, is_own_module};
 use crate::report::{place, printable};
 use crate::source::{Diagnostic, Severity, Sources};
 use std::path::{Path, absolute};
 
 /// The modules that were read, then each diagnostic under the module that it is in.
 pub fn modules(root: &Path, sources: &Sources, diagnostics: &[Diagnostic]) -> String {
-    let others =
-        sources.files().iter().filter(|file| !file.built_in && !file.is_generated()).map(|file| file.path.as_path());
-    let others = others.filter(|&path| path != root && path.extension().is_some_and(|extension| extension == "tla"));
+    let others = sources.files().iter().filter(|file| is_own_module(file) && !file.is_generated());
+    let others = others.map(|file| file.path.as_path()).filter(|&path| path != root);
     let mut text: String = [root]
         .into_iter()
         .chain(others)

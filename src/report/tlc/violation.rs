@@ -1,10 +1,10 @@
 //! What went wrong in a search, and the behaviour that shows it.
 
 use super::console::{Class, Console, GENERAL, described};
-use super::{Location, conjunction, is_initial};
+use super::{Location, conjunction, is_initial, is_own_module};
 use crate::engine::{ActionLabel, Outcome, Stage, Trace, Verdict};
-use crate::report::call;
 use crate::report::stream::Stream;
+use crate::report::{call, violated_name};
 use crate::source::{Diagnostic, Severity, Sources};
 
 /// Of a longer call stack, the innermost frames are shown.
@@ -63,7 +63,7 @@ const INVARIANT_INITIALLY: u32 = 2107;
 const PROPERTY_INITIALLY: u32 = 2108;
 
 fn headline(outcome: &Outcome, error: Option<&Diagnostic>, sources: &Sources) -> (u32, String) {
-    let name = outcome.violated.as_ref().map_or(String::new(), |name| format!(" {name}"));
+    let name = violated_name(outcome);
     let formula = outcome.explanation.first().map(|reason| reason.span).or(error.and_then(|error| error.span));
     let location = formula.map(|span| Location::of(span, sources));
     let cause = error.map_or(String::new(), |error| described(error, sources));
@@ -86,7 +86,10 @@ fn headline(outcome: &Outcome, error: Option<&Diagnostic>, sources: &Sources) ->
         }
         (Verdict::Property, Some(Stage::ActionProperty)) => (2112, format!("Action property{name} is violated.")),
         (Verdict::Property, _) => (2116, format!("Temporal property{name} was violated.\n")),
-        (Verdict::Assertion, _) => (2132, format!("The first argument of Assert evaluated to FALSE:\n{cause}")),
+        (Verdict::Assertion, _) => {
+            let argument = cause.trim_start_matches("the assertion failed: ");
+            (2132, format!("The first argument of Assert evaluated to FALSE; the second argument was:\n{argument}"))
+        }
         (Verdict::EvalError, Some(Stage::Assumption)) => {
             (2105, format!("Evaluating assumption{name} failed.\n{cause}"))
         }
@@ -104,7 +107,7 @@ fn headline(outcome: &Outcome, error: Option<&Diagnostic>, sources: &Sources) ->
 /// Outermost first.
 fn call_stack(error: &Diagnostic, sources: &Sources) -> Option<String> {
     let spans = [error.span?].into_iter().chain(error.notes.iter().filter_map(|(span, _)| *span));
-    let spans: Vec<_> = spans.filter(|span| !sources.file(span.file).built_in).take(FRAMES).collect();
+    let spans: Vec<_> = spans.filter(|span| is_own_module(sources.file(span.file))).take(FRAMES).collect();
     let frames = spans.iter().rev().map(|&span| Location::of(span, sources).as_frame());
     let frames: String = frames.enumerate().map(|(index, frame)| format!("{index}. {frame}\n")).collect();
     let heading = "The error occurred when TLC was evaluating the nested\nexpressions at the following positions:";
