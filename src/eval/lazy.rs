@@ -69,7 +69,10 @@ impl Machine<'_> {
             Form::Sequences => f64::INFINITY,
             Form::Powerset => power(2.0, of(0)),
             Form::FunctionSet => power(of(1), of(0)),
-            Form::Product => product(function::results(items[0]).iter().map(|&factor| self.estimate(factor))),
+            Form::Product => {
+                let size = |&factor: &Value| if is_set(factor) { self.estimate(factor) } else { 1.0 };
+                product(function::results(items[0]).iter().map(size))
+            }
             Form::Union => product([2.0, of(0).max(of(1))].into_iter()).min(of(0) + of(1)),
             Form::Intersection => of(0).min(of(1)),
             Form::Flatten if items[0].is(Form::Set) => items[0].items().iter().map(|&part| self.estimate(part)).sum(),

@@ -23,6 +23,7 @@ ASSUME FoldSet(LAMBDA n, s : Append(s, <<n>>), <<>>, 1..3000) = [n \in 1..3000 |
 ASSUME AntiFunction(<<"x", "y">>) = [x |-> 1, y |-> 2] /\ Inverse(<<5, 6>>, 1..2, 5..7) = (5 :> 1 @@ 6 :> 2 @@ 7 :> 1)
 ASSUME \A s \in Short : IsInjective(s) <=> Cardinality(Range(s)) = Len(s)
 ASSUME <<Cardinality(Injection(1..2, 1..3)), Cardinality(Surjection(1..3, 1..2)), Cardinality(Bijection(1..3, 4..6))>> = <<6, 6, 6>>
+ASSUME IsInjective([a : 1, b : 2]) /\ ~IsInjective([a : 1..2, b : {1, 2}])
 ASSUME ExistsInjection(1..2, 1..3) /\ ~ExistsSurjection(1..2, 1..3) /\ ~ExistsBijection(1..2, 1..3)
 ASSUME RestrictValues(<<4, 5, 6>>, LAMBDA n : n # 5) = RestrictDomain(<<4, 5, 6>>, LAMBDA i : i # 2)
 

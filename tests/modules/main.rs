@@ -131,6 +131,8 @@ fn misuse_is_explained() {
         ("ToJson(Nat)", "cannot be written"),
         ("TLCGet(1)", "has not been set"),
         (r#"TLCEvalDefinition("Nothing")"#, "the name of a definition"),
+        ("\\E r \\in [a : 1] : TRUE", "expected a set"),
+        ("[a |-> 1] \\in [a : 1]", "expected a set"),
         ("Gen(3)", "cannot enumerate"),
     ] {
         spec.fails(expression, cause);

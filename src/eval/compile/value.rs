@@ -149,7 +149,12 @@ impl Compiler<'_, '_> {
         let codes: Vec<Code> = fields.iter().map(|field| self.value(field.1, scope)).collect();
         match is_set {
             true => site.code(move |m| {
-                Ok(Value::object(Form::Product, &[function::try_on(domain, |at| set_operand(m, &codes[at]))?]))
+                // As in TLC, a field that is not a set is an error only once members are asked for.
+                let field = |at: usize| match codes[at].lazy(m)? {
+                    set if crate::eval::lazy::is_set(set) => m.set_operand(set),
+                    other => m.build(other),
+                };
+                Ok(Value::object(Form::Product, &[function::try_on(domain, field)?]))
             }),
             false => site.code(move |m| function::try_on(domain, |at| codes[at].built(m))),
         }

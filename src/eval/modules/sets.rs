@@ -3,10 +3,10 @@
 use super::{Table, folds, pure};
 use crate::eval::Call;
 use crate::value::set::{self, Items};
-use crate::value::{Result, SIZE_LIMIT, Value, fail, function, number};
+use crate::value::{Form, Result, SIZE_LIMIT, Value, fail, function, number};
 
 pub const NATIVES: Table = &[
-    ("Functions!IsInjective", pure(|call| is_injective(call.function(0)?).map(Value::bool))),
+    ("Functions!IsInjective", pure(|call| mapping(call).and_then(is_injective).map(Value::bool))),
     ("Functions!AntiFunction", pure(inverse)),
     ("FiniteSetsExt!Min", pure(|call| extreme(call, false))),
     ("FiniteSetsExt!Max", pure(|call| extreme(call, true))),
@@ -18,6 +18,17 @@ pub const NATIVES: Table = &[
     ("Apalache!SetAsFun", pure(function_of_pairs)),
     ("Apalache!Gen", pure(|_| fail("a search of explicit states cannot enumerate the values of Gen"))),
 ];
+
+/// TLC takes a set of records here for the function from its fields to their sets.
+fn mapping(call: &mut Call) -> Result<Value> {
+    let argument = call.lazy(0)?;
+    if argument.is(Form::Product) && argument.items()[0].is_record() {
+        let (fields, sets) = (function::domain(argument.items()[0]), function::results(argument.items()[0]));
+        return function::try_on(fields, |at| call.machine.build(sets[at]));
+    }
+    let built = call.machine.build(argument)?;
+    if function::is_function(built) { Ok(built) } else { built.expected("a function with a finite domain") }
+}
 
 fn is_injective(function: Value) -> Result<bool> {
     let results = function::results(function);
