@@ -113,7 +113,7 @@ fn case(name: &str, rules: impl Rules, setting: Setting) {
         checkpoint_every: setting.checkpoint_seconds.map(Duration::from_secs),
         ..Limits::default()
     };
-    let identity = Some(Identity { model: 0, header: Vec::new() });
+    let identity = Some(Identity { model: 0, is_reduced: false });
     let (probe, done, reads) = (Probe::default(), AtomicBool::new(!setting.evict), disk_reads());
     let report = thread::scope(|scope| {
         scope.spawn(|| {

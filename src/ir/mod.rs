@@ -1,8 +1,10 @@
 //! The one resolved expression language, and the model made of it. Nothing here knows a syntax tree.
 
 mod expr;
+mod meaning;
 mod model;
 pub mod temporal;
 
 pub use expr::*;
+pub use meaning::Meaning;
 pub use model::*;

@@ -26,12 +26,13 @@ impl<R: Rules> Rules for Fused<'_, R> {
     }
 
     fn successors(&self, state: u64, emit: impl FnMut(u64)) {
-        self.cancel.fetch_or(self.fuse.fetch_sub(1, Relaxed) == 1, Relaxed);
         self.rules.successors(state, emit);
     }
 
     fn fault(&self, state: u64) -> Option<Fault> {
-        self.rules.fault(state)
+        self.cancel.fetch_or(self.fuse.fetch_sub(1, Relaxed) == 1, Relaxed);
+        // As an evaluator does, it sometimes gives up in the middle of a state.
+        if self.cancel.load(Relaxed) && state.is_multiple_of(2) { Some(Fault::Abandon) } else { self.rules.fault(state) }
     }
 
     fn padding(&self, state: u64) -> usize {
@@ -151,11 +152,11 @@ impl Saved {
 }
 
 #[test]
-fn the_header_can_be_read_first() {
+fn the_kind_of_search_can_be_read_first() {
     let saved = Saved::new();
     let limits = limits(saved.0.path(), (1, None));
-    assert_eq!(checkpoint::header(&limits, MODEL), Ok(b"header".to_vec()));
-    assert!(checkpoint::header(&limits, MODEL + 1).unwrap_err().contains("another model"));
+    assert_eq!(checkpoint::is_reduced(&limits, MODEL), Ok(true));
+    assert!(checkpoint::is_reduced(&limits, MODEL + 1).unwrap_err().contains("another model"));
 }
 
 #[test]
@@ -163,6 +164,7 @@ fn another_model_or_a_new_run_is_refused() {
     let saved = Saved::new();
     saved.refuses(true, "another model", |options| options.identity.as_mut().unwrap().model += 1);
     saved.refuses(true, "another model", |options| options.problem = None);
+    saved.refuses(true, "another model", |options| options.identity.as_mut().unwrap().is_reduced = false);
     saved.refuses(false, "--resume", |_| {});
     saved.finishes();
     assert!(system_error(saved.run(true, u64::MAX, |_| {})).contains("there is no checkpoint"));

@@ -34,7 +34,7 @@ const MODEL: u128 = 42;
 
 /// With checkpoints.
 fn identified(limits: &Limits) -> Options<'_> {
-    Options { identity: Some(Identity { model: MODEL, header: b"header".to_vec() }), ..Options::new(limits) }
+    Options { identity: Some(Identity { model: MODEL, is_reduced: true }), ..Options::new(limits) }
 }
 
 fn system_error(report: Report) -> String {

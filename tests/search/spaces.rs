@@ -95,7 +95,7 @@ impl<R: Rules> Expander for &Synthetic<R> {
 
     fn expand(&mut self, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault> {
         let checked = self.check(record, level);
-        if !self.keep_going {
+        if !self.keep_going || checked == Err(Fault::Abandon) {
             checked?;
         }
         let (state, first) = (self.state(record), batch.successors.len());

@@ -10,7 +10,7 @@ pub const FORMAT: u32 = 1;
 #[derive(Encode, Decode)]
 pub struct Manifest {
     pub model: u128,
-    pub header: Vec<u8>,
+    pub is_reduced: bool,
     pub counts: Counts,
     /// No state has this number, or a greater one.
     pub next_id: u64,

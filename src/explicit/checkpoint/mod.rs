@@ -11,9 +11,9 @@ pub use manifest::{Counts, Extent, GraphImage, Manifest, Piece};
 use super::store::Folder;
 use crate::engine::Limits;
 
-/// The header that the run to be resumed gave with its identity, or a sentence on why there is nothing to resume.
-pub fn header(limits: &Limits, model: u128) -> Result<Vec<u8>, String> {
+/// Whether the search to be resumed uses symmetry, or a sentence on why there is nothing to resume.
+pub fn is_reduced(limits: &Limits, model: u128) -> Result<bool, String> {
     let folder = Folder::new(limits.state_dir.as_deref());
     let opened = Home::resume(&folder, model).and_then(|home| home.open());
-    opened.map(|(_, manifest)| manifest.header).map_err(|error| folder.describe(&error))
+    opened.map(|(_, manifest)| manifest.is_reduced).map_err(|error| folder.describe(&error))
 }

@@ -35,10 +35,10 @@ pub struct Checkpoints<'scope, 'a> {
 impl<'a> Checkpoints<'_, 'a> {
     /// Locks a folder that the user named at once, so that a conflict does not wait for the first checkpoint.
     pub fn new(options: &'a Options, folder: &Folder) -> io::Result<Self> {
-        let (limits, period) = (options.limits, options.limits.checkpoint_every);
+        let period = options.limits.checkpoint_every;
         let identity = options.identity.as_ref().filter(|_| period != Some(Duration::ZERO));
         let (home, owned) = match &options.identity {
-            Some(identity) if limits.resume => (Some(Home::resume(folder, identity.model)?), true),
+            Some(identity) if options.resume => (Some(Home::resume(folder, identity.model)?), true),
             _ if folder.is_default() => (None, false),
             _ => (Some(Home::claim(folder, identity.map_or(0, |it| it.model), identity.is_some())?), false),
         };
@@ -76,7 +76,7 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
                 self.checkpoints.join().map(|()| false)?
             }
             // The caller may start again, and must not find this run's checkpoint in the way.
-            Ending::Abandoned => !self.options.limits.resume,
+            Ending::Abandoned => true,
             Ending::CutShort(Cut::Length | Cut::StateLimit) | Ending::SystemError(_) => false,
         };
         match self.checkpoints.home.as_ref().filter(|_| self.checkpoints.owned) {
@@ -144,7 +144,7 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
         })?;
         Ok(Manifest {
             model: identity.model,
-            header: identity.header.clone(),
+            is_reduced: identity.is_reduced,
             counts,
             next_id: self.shared.next_id.load(Relaxed),
             keys: keys.into_inner(),
@@ -157,6 +157,9 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
     }
 
     pub(super) fn restore(&mut self, reader: &Reader, manifest: Manifest) -> io::Result<()> {
+        if self.options.identity.is_some_and(|identity| identity.is_reduced != manifest.is_reduced) {
+            return Err(reader.foreign());
+        }
         self.restore_graph(reader, manifest.graph)?;
         self.shared.next_id.store(manifest.next_id, Relaxed);
         self.restore_seen(reader, &manifest.keys)?;

@@ -117,11 +117,9 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
         self.space.level_begins(&gauges.statistics());
         let shared = &self.shared;
         self.pool.run(shared.plan.workers, &|worker| worker.enumerate_initial(shared))?;
-        if gauges.is_abandoned() {
-            return Err(Ending::Abandoned.into());
-        }
         if gauges.is_paused() {
-            return Err(Ending::CutShort(gauges.interruption().unwrap_or(Cut::StateLimit)).into());
+            let otherwise = if gauges.is_abandoned() { Ending::Abandoned } else { Ending::CutShort(Cut::StateLimit) };
+            return Err(gauges.interruption().map_or(otherwise, Ending::CutShort).into());
         }
         if let Some(&(fault, _)) = self.shared.faults.get_mut().iter().min() {
             return Err(Ending::Fault { fault, path: Vec::new() }.into());
@@ -197,19 +195,19 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
     /// Deals with whatever made the workers pause.
     fn attend(&mut self) -> Result<(), Stop> {
         let gauges = self.shared.gauges;
-        while !gauges.is_abandoned() && gauges.stuck.swap(false, Relaxed) {
+        while gauges.stuck.swap(false, Relaxed) {
             self.make_room()?;
             // Still paused, they only finish their batches.
             self.work()?;
-        }
-        if gauges.is_abandoned() {
-            return Err(Ending::Abandoned.into());
         }
         if let Some(cut) = gauges.interruption() {
             self.close()?;
             self.judge_candidates()?;
             self.report_faults()?;
             return Err(Ending::CutShort(cut).into());
+        }
+        if gauges.is_abandoned() {
+            return Err(Ending::Abandoned.into());
         }
         if gauges.counts.distinct.load(Relaxed) >= self.shared.state_limit {
             return Err(Ending::CutShort(Cut::StateLimit).into());

@@ -45,20 +45,22 @@ pub struct Options<'a> {
     pub problem: Option<&'a Problem>,
     /// Without one there are no checkpoints.
     pub identity: Option<Identity>,
+    /// Continue from the identity's checkpoint. A run of several searches does so in one of them only.
+    pub resume: bool,
 }
 
 /// What a checkpoint belongs to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Identity {
     /// A hash of the model's meaning.
     pub model: u128,
-    /// Whatever the next process needs to build its space.
-    pub header: Vec<u8>,
+    /// States stand for their orbits under a symmetry.
+    pub is_reduced: bool,
 }
 
 impl<'a> Options<'a> {
     pub fn new(limits: &'a Limits) -> Self {
-        Options { limits, start: Instant::now(), state_limit: None, keep_going: None, problem: None, identity: None }
+        Options { limits, start: Instant::now(), state_limit: None, keep_going: None, problem: None, identity: None, resume: limits.resume }
     }
 }
 
@@ -91,7 +93,7 @@ pub enum Ending {
         refuting_prefix: Option<usize>,
     },
     CutShort(Cut),
-    /// The space asked for it, by [`Fault::Abandon`].
+    /// The space asked for it, by [`Fault::Abandon`]. Once time is up or the run is cancelled, that gives `CutShort`.
     Abandoned,
     SystemError(String),
 }

@@ -32,8 +32,8 @@ impl Search<'_, '_, '_> {
         let gauges = self.shared.gauges;
         let lost = |result: Result<(), Fault>| -> Stop {
             match (result, gauges.interruption()) {
-                (Err(Fault::Abandon), _) => Ending::Abandoned.into(),
                 (_, Some(cut)) => Ending::CutShort(cut).into(),
+                (Err(Fault::Abandon), _) => Ending::Abandoned.into(),
                 _ => io::Error::other(
                     "a violation was found, but not the behaviour that leads to it: the model gave other states when \
                      it was evaluated again, as it can with registers, random choices or a VIEW that hides too much",

@@ -72,13 +72,13 @@ impl Plan {
 
 impl Shared<'_> {
     pub fn report(&self, fault: Fault, id: Id) {
+        if fault == Fault::Abandon {
+            return self.gauges.abandon();
+        }
         let mut faults = self.faults.lock();
         match faults.first_mut() {
             Some(least) if !self.keep_going => *least = (fault, id).min(*least),
             _ => faults.push((fault, id)),
-        }
-        if fault == Fault::Abandon {
-            self.gauges.abandon();
         }
     }
 }
@@ -161,7 +161,7 @@ impl Gauges {
         self.pause.store(paused, Relaxed);
     }
 
-    pub fn abandon(&self) {
+    fn abandon(&self) {
         self.abandoned.store(true, Relaxed);
         self.set_paused(true);
     }

@@ -8,7 +8,7 @@ use super::frontier::{BLOCK_BYTES, Block, BlockReader, BlockWriter};
 use super::output::Output;
 use super::shared::Shared;
 use crate::explicit::liveness::{Node, Segment};
-use crate::explicit::space::{Atoms, Batch, Expander, Fingerprint, Space};
+use crate::explicit::space::{Atoms, Batch, Expander, Fault, Fingerprint, Space};
 use crate::explicit::store::{Id, Origin, Scratch};
 use std::collections::VecDeque;
 use std::io;
@@ -216,13 +216,20 @@ impl<'a> Worker<'a> {
         let table = &shared.seen.table;
         expander.begin_batch();
         for _ in 0..BATCH_STATES {
+            let (place, generated) = (input.place, batch.generated);
             let Some((id, record)) = input.next() else { break };
             let (first, labels) = (batch.successors.len(), batch.state_labels.len());
             let result = expander.expand(&input.bytes[record.clone()], shared.plan.level, batch);
-            self.expanded += 1;
             if let Err(fault) = result {
                 shared.report(fault, id);
+                if fault == Fault::Abandon {
+                    // The state stays in the queue, for a checkpoint.
+                    (input.place, batch.generated) = (place, generated);
+                    batch.successors.truncate(first);
+                    break;
+                }
             }
+            self.expanded += 1;
             let successors = first..batch.successors.len();
             self.parent_indices.extend(batch.successors[first..].iter().map(|successor| {
                 table.prefetch(successor.fingerprint.into());
