@@ -1,5 +1,6 @@
 //! A whole run of the explicit engine: assumptions, the search, and postconditions.
 
+use super::continuity::Continuity;
 use super::expander::ModelSpace;
 use super::plain::{Program, Settings};
 use super::replay::{Replay, verdict_of};
@@ -126,12 +127,20 @@ impl Explicit {
     fn searches(&self, runtime: &mut Runtime) -> Ended<Outcome> {
         let plan = Plan::new(&mut Machine::new(runtime, 0), true).map_err(refused)?;
         set_symmetry(runtime)?;
+        let continuity = Continuity::new(runtime.model, runtime.limits)
+            .map_err(|message| ended(Verdict::SystemError, Diagnostic::error(None, message)))?;
         let symmetry = runtime.model.symmetry.as_ref().map(|symmetry| symmetry.expr.span);
-        let mut outcome = match runtime.symmetry.get().is_some().then(|| self.search(runtime, false)).transpose()? {
+        let mut outcome = match runtime
+            .symmetry
+            .get()
+            .is_some()
+            .then(|| self.search(runtime, &continuity, false))
+            .transpose()?
+        {
             Some(Some(reduced)) if reduced.verdict != Verdict::Ok || plan.problem.properties.is_empty() => reduced,
             reduced => {
                 runtime.symmetry.take();
-                let mut outcome = self.search(runtime, true)?.unwrap_or_default();
+                let mut outcome = self.search(runtime, &continuity, true)?.unwrap_or_default();
                 match reduced {
                     Some(Some(reduced)) => {
                         let message = format!(
@@ -151,12 +160,12 @@ impl Explicit {
                 outcome
             }
         };
-        outcome.diagnostics.extend(plan.warnings);
+        outcome.diagnostics.extend(plan.warnings.into_iter().chain(continuity.warning));
         Ok(outcome)
     }
 
     /// `None` if the symmetry is false.
-    fn search(&self, runtime: &Runtime, with_liveness: bool) -> Ended<Option<Outcome>> {
+    fn search(&self, runtime: &Runtime, continuity: &Continuity, with_liveness: bool) -> Ended<Option<Outcome>> {
         let settings = Settings { with_liveness, names_actions: self.profile, keeps_going: self.keep_going };
         let mut m = Machine::new(runtime, 0);
         let program = Program::new(&mut m, settings).map_err(refused)?;
@@ -179,7 +188,7 @@ impl Explicit {
             start: runtime.start,
             keep_going: self.keep_going.then_some(&on_fault),
             problem: (!problem.properties.is_empty()).then_some(problem),
-            ..Options::new(runtime.limits)
+            ..continuity.options(runtime.limits, runtime.symmetry.get().is_some())
         };
         let report = search::run(&space, &options, runtime.observer);
         space.mute();

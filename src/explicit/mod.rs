@@ -2,6 +2,7 @@
 
 mod canonical;
 pub mod checkpoint;
+mod continuity;
 mod engine;
 mod expander;
 mod fingerprint;

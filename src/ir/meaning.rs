@@ -104,7 +104,9 @@ impl Walk {
             Kind::Local(id, _) => put(text, ("local", self.number(Name::Local(*id)))),
             Kind::Call(id, _) => put(text, ("call", self.number(Name::Def(*id)))),
             Kind::Operator(id) => put(text, ("operator", self.number(Name::Def(*id)))),
-            Kind::Let(ids, _) => put(text, ("let", ids.iter().map(|&id| self.number(Name::Def(id))).collect::<Vec<_>>())),
+            Kind::Let(ids, _) => {
+                put(text, ("let", ids.iter().map(|&id| self.number(Name::Def(id))).collect::<Vec<_>>()))
+            }
             Kind::Op(op, _) => put(text, op),
             Kind::Native(name, _) => {
                 self.sets_registers |= &**name == "TLC!TLCSet";

@@ -32,7 +32,11 @@ impl<R: Rules> Rules for Fused<'_, R> {
     fn fault(&self, state: u64) -> Option<Fault> {
         self.cancel.fetch_or(self.fuse.fetch_sub(1, Relaxed) == 1, Relaxed);
         // As an evaluator does, it sometimes gives up in the middle of a state.
-        if self.cancel.load(Relaxed) && state.is_multiple_of(2) { Some(Fault::Abandon) } else { self.rules.fault(state) }
+        if self.cancel.load(Relaxed) && state.is_multiple_of(2) {
+            Some(Fault::Abandon)
+        } else {
+            self.rules.fault(state)
+        }
     }
 
     fn padding(&self, state: u64) -> usize {

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod crashes;
 mod liveness;
+mod models;
 mod safety;
 mod spaces;
 

@@ -17,19 +17,21 @@ pub struct Home {
     path: PathBuf,
     lock: File,
     model: u128,
-    /// The folder was made for the checkpoint, and goes with it.
+    /// The folder was made for this run, and is removed if it is left empty.
     disposable: bool,
 }
 
 impl Home {
     /// For a new run. Unless it `writes` none, a checkpoint that is already there is an error.
     pub fn claim(folder: &Folder, model: u128, writes: bool) -> io::Result<Home> {
+        let is_new = !folder.path().exists();
         let root = folder.open()?;
         if folder.is_default() {
             let run = tempfile::Builder::new().prefix(&prefix(model)).tempdir_in(root)?;
             return Home::lock(folder, run.keep(), model);
         }
-        let home = Home::lock(folder, root.to_owned(), model)?;
+        let mut home = Home::lock(folder, root.to_owned(), model)?;
+        home.disposable = is_new;
         if writes && fs::symlink_metadata(home.file()).is_ok() {
             return Err(io::Error::other(format!(
                 "{} is the checkpoint of an earlier run; continue it with --resume, delete it, or choose another \

@@ -99,11 +99,21 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
         };
         let start = gauges.elapsed();
         self.checkpoints.join()?;
-        self.announce(Phase::CheckpointBegin);
+        let folder = &self.shared.store.folder;
         let writer = match &mut self.checkpoints.home {
             Some(home) => home.create()?,
-            none => none.insert(Home::claim(&self.shared.store.folder, identity.model, true)?).create()?,
+            none => match Home::claim(folder, identity.model, true) {
+                Ok(home) => none.insert(home).create()?,
+                // Nobody asked for checkpoints, so a home folder that is read-only must not end the run.
+                Err(error) if self.checkpoints.period.is_none() => {
+                    folder.notify(format!("there will be no checkpoints: {}", folder.describe(&error)));
+                    (self.checkpoints.identity, self.checkpoints.due) = (None, Duration::MAX);
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+            },
         };
+        self.announce(Phase::CheckpointBegin);
         self.close()?;
         self.judge_candidates()?;
         let shared = &self.shared;

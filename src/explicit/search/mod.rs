@@ -60,7 +60,15 @@ pub struct Identity {
 
 impl<'a> Options<'a> {
     pub fn new(limits: &'a Limits) -> Self {
-        Options { limits, start: Instant::now(), state_limit: None, keep_going: None, problem: None, identity: None, resume: limits.resume }
+        Options {
+            limits,
+            start: Instant::now(),
+            state_limit: None,
+            keep_going: None,
+            problem: None,
+            identity: None,
+            resume: limits.resume,
+        }
     }
 }
 
