@@ -13,7 +13,7 @@ pub enum Doc<'a> {
     /// Each part starts a line, in the column of the first.
     Lines(Vec<Doc<'a>>),
     /// Words with a separator between them, broken into lines of limited width.
-    Fill(Vec<Cow<'a, str>>, &'static str),
+    Fill(Vec<Doc<'a>>, &'static str),
     /// Written for this place in the algorithm.
     From(Span, Box<Doc<'a>>),
     /// The user's tokens in the user's layout, some with other text in their place.
@@ -40,6 +40,14 @@ pub(super) use row;
 impl<'a> Doc<'a> {
     pub fn at(self, span: Span) -> Self {
         Doc::From(span, Box::new(self))
+    }
+
+    fn word_width(&self) -> usize {
+        match self {
+            Doc::Text(text) => text.len(),
+            Doc::From(_, word) => word.word_width(),
+            _ => 0,
+        }
     }
 
     pub fn bullets(bullet: &'a str, items: impl IntoIterator<Item = Doc<'a>>) -> Self {
@@ -120,13 +128,13 @@ impl Writer {
             }
             Doc::Fill(words, separator) => {
                 for (index, word) in words.iter().enumerate() {
-                    if index > 0 && self.column + separator.len() + word.len() > self.width {
+                    if index > 0 && self.column + separator.len() + word.word_width() > self.width {
                         self.text(separator.trim_end(), origin);
                         self.break_line(start);
                     } else if index > 0 {
                         self.text(separator, origin);
                     }
-                    self.text(word, origin);
+                    self.doc(word, origin);
                 }
             }
         }

@@ -4,6 +4,7 @@
 //! their invariants, and so the choice is the reference translator's.
 
 use super::syntax::*;
+use super::token::Token;
 use super::{Result, defined_twice};
 use crate::source::{Diagnostic, Span};
 use std::collections::HashMap;
@@ -16,6 +17,7 @@ pub type VariableId = usize;
 
 pub struct Variable {
     pub name: String,
+    pub span: Span,
     /// Holds a function from process identifiers to the values.
     pub per_process: bool,
 }
@@ -165,16 +167,17 @@ impl<'t> Names<'t> {
 
     fn before_renaming(algorithm: &'t Algorithm, has_pc: bool) -> Self {
         let has_processes = algorithm.has_processes();
-        let variable = |name: &str, per_process| Variable { name: name.to_owned(), per_process };
-        let mut variables = Vec::from_iter(has_pc.then(|| variable("pc", has_processes)));
-        variables.extend(algorithm.globals.iter().map(|global| variable(global.name.text, false)));
-        variables.extend((algorithm.procedure_count() > 0).then(|| variable("stack", has_processes)));
+        let variable = |name: Token, per_process| Variable { name: name.text.to_owned(), span: name.span, per_process };
+        let control = |text| variable(Token { text, ..algorithm.routines[0].name }, has_processes);
+        let mut variables = Vec::from_iter(has_pc.then(|| control("pc")));
+        variables.extend(algorithm.globals.iter().map(|global| variable(global.name, false)));
+        variables.extend((algorithm.procedure_count() > 0).then(|| control("stack")));
         let global_count = variables.len();
         let mut scopes = Vec::new();
         for routine in &algorithm.routines {
             let per_process = routine.process_id().map_or(has_processes, |id| id.from_set);
             let (start, first_local) = (variables.len(), variables.len() + routine.parameters.len());
-            variables.extend(routine.declarations().map(|each| variable(each.name.text, per_process)));
+            variables.extend(routine.declarations().map(|each| variable(each.name, per_process)));
             scopes.push(Scope {
                 name: "Next".to_owned(),
                 parameters: start..first_local,

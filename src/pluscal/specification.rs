@@ -8,10 +8,9 @@ use super::options::FairnessOption;
 use super::program::Program;
 use super::syntax::*;
 use crate::source::Diagnostic;
-use std::borrow::Cow;
 
 fn variable_names(variables: &[Variable]) -> Doc<'_> {
-    Doc::Fill(variables.iter().map(|variable| variable.name.as_str().into()).collect(), ", ")
+    Doc::Fill(variables.iter().map(|variable| Doc::from(variable.name.as_str()).at(variable.span)).collect(), ", ")
 }
 
 /// One item as it is, and several as a bulleted list.
@@ -106,7 +105,7 @@ impl<'t, 'a> Program<'t, 'a> {
 
     fn initial_local(&'t self, routine: usize, variable: VariableId, declaration: &'t Declaration<'a>) -> Doc<'t> {
         let context = Context::new(self, routine);
-        let Variable { name, per_process } = &self.names.variables[variable];
+        let Variable { name, per_process, .. } = &self.names.variables[variable];
         let name = name.as_str();
         let initial = declaration.initial.as_ref();
         let value = initial.map_or(DEFAULT_VALUE.into(), |Choice { value, .. }| {
@@ -172,14 +171,14 @@ impl<'t, 'a> Program<'t, 'a> {
             units.push(row![name, " == ", Context::new(self, index).action(step)?].at(step.label.span));
         }
         if self.has_pc && !matches!(routine.role, Role::Main) {
-            let steps = Doc::Fill(self.step_names(index).map(Cow::from).collect(), " \\/ ");
+            let steps = Doc::Fill(self.step_names(index).map(Doc::from).collect(), " \\/ ");
             units.push(row![self.routine_name(index), " == ", steps].at(routine.name.span));
         }
         Ok(())
     }
 
     fn next_disjuncts(&'t self) -> Vec<Doc<'t>> {
-        let any = |names: Vec<String>| Doc::Fill(names.into_iter().map(Cow::from).collect(), " \\/ ");
+        let any = |names: Vec<String>| Doc::Fill(names.into_iter().map(Doc::from).collect(), " \\/ ");
         let procedure_count = self.algorithm.procedure_count();
         let mut procedures: Vec<_> = (0..procedure_count).map(|procedure| self.routine_name(procedure)).collect();
         if !self.algorithm.has_processes() {

@@ -4,6 +4,7 @@ mod check;
 mod examples;
 mod java;
 mod tlc;
+mod translate;
 
 use serde_json::Value;
 use std::fs;
