@@ -96,7 +96,7 @@ fn main() {
         "{:<8} {:>10} {:>10}  {:<18} ns/edge: 1 thread, {workers} threads",
         "graph", "edges", "bytes/edge", "property"
     );
-    for (wrap, last) in [(false, 8), (false, 12), (true, 8), (true, 12)] {
+    for (wrap, last) in [(false, 6), (false, 9), (true, 6), (true, 9)] {
         let counters = Counters { count: 6, last, wrap };
         let graph = counters.graph();
         let edges = graph.edge_count() as f64;

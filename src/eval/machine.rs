@@ -110,6 +110,7 @@ impl<'r> Machine<'r> {
     /// Frees every temporary that was made since the machine was, and leaves it without a state.
     pub fn reset(&mut self) {
         self.current.fill(Value::NONE);
+        self.history.clear();
         self.clear_next();
         self.release(self.floor);
         self.steps_to_poll = POLL_STEPS;

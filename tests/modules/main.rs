@@ -1,5 +1,7 @@
 //! The built-in modules: their values, their errors, and what a spec may do to the machine.
 
+mod searches;
+
 use kripke::engine::Limits;
 use kripke::eval::{self, modules};
 use kripke::tla::{self, Request};
