@@ -19,7 +19,9 @@ impl<const W: usize> Bits<W> {
 
     #[inline(always)]
     pub fn without(mut self, other: Self) -> Self {
-        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word &= !other);
+        for word in 0..W {
+            self.0[word] &= !other.0[word];
+        }
         self
     }
 
@@ -39,7 +41,9 @@ impl<const W: usize> BitOr for Bits<W> {
 
     #[inline(always)]
     fn bitor(mut self, other: Self) -> Self {
-        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
+        for word in 0..W {
+            self.0[word] |= other.0[word];
+        }
         self
     }
 }
