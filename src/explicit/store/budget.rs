@@ -70,19 +70,15 @@ impl Store {
 
     /// Finds out how much memory cannot spill: what the model says that it uses, or more if the system says so.
     pub fn review(&self, model_bytes: usize) {
-        let mut pinned = RESERVED + model_bytes as u64;
-        let resident = anonymous_bytes().filter(|&bytes| bytes > RESERVED && bytes > self.budget() / 2);
-        if let Some(resident) = resident {
-            // Until now the allocator has kept freed pages for a while, which is faster.
-            if mimalloc::option_get(mimalloc::sys::mi_option_purge_delay) != 0 {
-                mimalloc::collect(true);
-                mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
-            } else {
-                let leased: u64 = self.leased.iter().map(|bytes| bytes.load(Relaxed)).sum();
-                pinned = pinned.max(resident.saturating_sub(leased + self.budget() / 6));
-            }
+        let resident = anonymous_bytes().unwrap_or(0);
+        let leased: u64 = self.leased.iter().map(|bytes| bytes.load(Relaxed)).sum();
+        self.pinned.store(resident.saturating_sub(leased).max(RESERVED + model_bytes as u64), Relaxed);
+        // The allocator keeps freed pages for a while, which is faster as long as there is room for them.
+        let purge_delay = mimalloc::sys::mi_option_purge_delay;
+        if resident > RESERVED && resident > self.budget() / 3 && mimalloc::option_get(purge_delay) != 0 {
+            mimalloc::collect(true);
+            mimalloc::option_set(purge_delay, 0);
         }
-        self.pinned.store(pinned, Relaxed);
     }
 
     /// In bytes. The shares add up to less than the whole, since the allocator is slow to give memory back.
