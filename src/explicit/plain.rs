@@ -71,17 +71,24 @@ impl<'r> Program<'r> {
         let computed =
             plan.view.iter().filter_map(|part| if let Component::Computed(term) = part { Some(term) } else { None });
         let view = computed.map(|(expr, scope)| m.compile_in(expr, scope)).collect();
-        let mut compile =
-            |terms: &mut dyn Iterator<Item = &Term>| terms.map(|(expr, scope)| m.compile_check(expr, scope)).collect();
+        let mut compile = |terms: &mut dyn Iterator<Item = (&str, &Term)>| {
+            let compile = |(name, (expr, scope)): (&str, &Term)| match m.compile_check(expr, scope) {
+                code if settings.names_actions => m.timed(code, name, scope.unfold(expr, runtime).0.span),
+                code => code,
+            };
+            terms.map(compile).collect()
+        };
         let mut stuttering = vec![0; plan.step_atoms.len().div_ceil(64)];
         plan.step_atoms.iter().enumerate().for_each(|(bit, atom)| set_bit(&mut stuttering, bit, atom.1));
         Ok(Program {
-            state_checks: compile(&mut plan.initial_checks.iter().chain(&plan.state_checks).map(|check| &check.term)),
-            step_checks: compile(&mut plan.step_checks.iter().map(|check| &check.term)),
-            constraints: compile(&mut plan.constraints.iter()),
-            action_constraints: compile(&mut plan.action_constraints.iter()),
-            state_atoms: compile(&mut plan.state_atoms.iter()),
-            step_atoms: compile(&mut plan.step_atoms.iter().map(|atom| &atom.0)),
+            state_checks: compile(
+                &mut plan.initial_checks.iter().chain(&plan.state_checks).map(|check| (&*check.name, &check.term)),
+            ),
+            step_checks: compile(&mut plan.step_checks.iter().map(|check| (&*check.name, &check.term))),
+            constraints: compile(&mut plan.constraints.iter().map(|term| ("constraint", term))),
+            action_constraints: compile(&mut plan.action_constraints.iter().map(|term| ("action constraint", term))),
+            state_atoms: compile(&mut plan.state_atoms.iter().map(|term| ("temporal formula", term))),
+            step_atoms: compile(&mut plan.step_atoms.iter().map(|atom| ("temporal formula", &atom.0))),
             fingerprinter: Fingerprinter::new(&plan, runtime.model.variables.len(), runtime.symmetry.get()),
             plan,
             flags,
@@ -161,6 +168,10 @@ impl<'r> Program<'r> {
     /// The computed part of the view, if the state lies within the constraints. One that does not is checked here.
     fn admit_initial(&self, m: &mut Machine) -> Found<Option<Items>> {
         m.level = 1;
+        m.history.clear();
+        if self.flags.contains(Flags::HISTORY) {
+            m.history.push(m.current().to_vec());
+        }
         let undefined = |error| finding(Fault::State(NO_CHECK), error);
         let admitted = match all_hold(m, &self.constraints).map_err(undefined)? {
             true => Some(self.computed_view(m).map_err(undefined)?),

@@ -268,7 +268,9 @@ impl Planner<'_, '_> {
         let check = |term, stage| Check { name: name.clone(), term, verdict: Verdict::Property, stage };
         match (self.always(&term), self.flags(&term)) {
             (Some((step, true)), _) => self.plan.step_checks.push(check(step, Stage::ActionProperty)),
-            (Some((state, false)), _) => self.plan.state_checks.push(check(state, Stage::Invariant)),
+            (Some((state, false)), _) => {
+                self.plan.state_checks.push(Check { verdict: Verdict::Invariant, ..check(state, Stage::Invariant) })
+            }
             (_, flags) if flags.contains(Flags::TEMPORAL) => temporal.push((name.clone(), term)),
             (_, flags) if flags.contains(Flags::PRIME) => {
                 return refuse(&term.0, "an action in a property must stand in [][A]_v or <><<A>>_v");

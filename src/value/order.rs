@@ -69,6 +69,7 @@ fn compare_unlike(left: Value, right: Value) -> Result<Ordering> {
             }
         }
         (Form::Int | Form::BigInt, Form::Int | Form::BigInt) => Ok(number::big(left)?.cmp(&number::big(right)?)),
+        (a @ (Form::Nat | Form::Integers), b @ (Form::Nat | Form::Integers)) => Ok(a.cmp(&b)),
         _ if is_untyped(left) => Ok(Less),
         _ if is_untyped(right) => Ok(Greater),
         (a, b)

@@ -11,10 +11,9 @@ use crate::eval::lazy::all;
 use crate::eval::scope::Meaning;
 use crate::eval::{Flags, Machine, Scope};
 use crate::ir::{Binder, Expr, Kind, MappedId, Op};
-use crate::value::{Form, Result, Value, codec, fail, function};
+use crate::value::{Form, Result, Value, codec, function};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
-use std::time::Instant;
 
 /// How many definitions deep a guard is searched for disjunctions.
 pub const BRANCH_DEPTH: usize = 12;
@@ -122,6 +121,14 @@ impl Compiler<'_, '_> {
                 let then = action(move |m| if changed.truth(m)? { then(m) } else { Ok(true) });
                 self.action(&operands[0], scope, mode, then)
             }
+            Kind::Op(Op::Apply, operands) if self.is_constructor(&operands[0], scope) => {
+                let (key, slot) = (self.value(&operands[1], scope), self.slots(1));
+                let entry = self.entry_action(&operands[0], slot, scope, &plain, &then);
+                action(move |m| {
+                    m.slots[slot] = key.built(m)?;
+                    entry(m)
+                })
+            }
             Kind::Op(Op::Compose, operands) => self.composition(expr, operands, scope, &plain, then),
             _ if scope.is_recursive_call(expr, self.runtime) => {
                 let (expr, scope) = (expr.clone(), scope.clone());
@@ -155,30 +162,32 @@ impl Compiler<'_, '_> {
         let arguments = self.values(&arguments, scope);
         let is_innermost = labelled == self.m.units.labelled;
         self.m.units.labelled += 1;
-        let number = self.m.labels.iter().position(|label| label.span == def.body.span).unwrap_or_else(|| {
-            let (name, module) = (def.name.clone(), def.module.clone());
-            self.m.labels.push(Label {
-                name,
-                module,
-                span: def.body.span,
-                is_innermost,
-                evaluations: 0,
-                time: Default::default(),
-            });
-            self.m.labels.len() - 1
-        });
+        let number = self
+            .m
+            .add_label(Label { is_innermost, ..Label::new(def.name.clone(), def.module.clone(), def.body.span, true) });
         Some(action(move |m| {
             let values = arguments
                 .iter()
                 .filter_map(|argument| m.attempt(|m| argument.built(m)).transpose())
                 .collect::<Result<_>>()?;
-            let (outer, start) = (m.label.replace((number, values)), Instant::now());
-            let goes_on = body(m)?;
+            let outer = m.label.replace((number, values));
+            let goes_on = m.charging(number, |m| body(m))?;
             m.label = outer;
-            m.labels[number].evaluations += 1;
-            m.labels[number].time += start.elapsed();
             Ok(goes_on)
         }))
+    }
+
+    /// The entry of a function of actions, for the key in a slot.
+    fn entry_action(&mut self, function: &Expr, key: Slot, scope: &Scope, mode: &Mode, then: &Action) -> Action {
+        let Kind::Bind(_, bounds, body) = &function.kind else {
+            let open =
+                |compiler: &mut Self, inner: &Expr, scope: &Scope| compiler.entry_action(inner, key, scope, mode, then);
+            let (entry, stale) = self.opened(function, scope, open).expect("it unfolds to a constructor");
+            return stale.before_action(entry);
+        };
+        let (enter, inner) = self.enter_key(function, bounds, key, scope);
+        let body = self.action(body, &inner, mode.clone(), then.clone());
+        action(move |m| enter.lazy(m).and_then(|_| body(m)))
     }
 
     fn test(&mut self, expr: &Expr, scope: &Scope, then: Action) -> Action {
@@ -363,19 +372,23 @@ impl Compiler<'_, '_> {
         let solve = self.action(first, scope, Mode::default(), action(|m| m.emit()));
         scope.site(first).code(move |m| {
             // Bytes outlast the temporaries of the enumeration.
-            let mut found = Vec::new();
+            let (mut found, variables) = (Vec::new(), m.current.len());
             let mut keep = |m: &mut Machine| {
-                if m.unassigned > 0 {
-                    return fail("the left side of \\cdot must give every variable a value");
-                }
-                let state = Value::try_build(Form::Tuple, m.current.len(), |at| m.build(m.next[at]))?;
+                // A variable that is left free is a tuple of no values, and may not be read.
+                let part = |at: usize| match m.next[at] {
+                    Value::NONE => Ok(function::tuple(&[])),
+                    value => m.build(value).map(|value| function::tuple(&[value])),
+                };
+                let state = Value::try_build(Form::Tuple, variables, part)?;
                 codec::write::<false>(state, &mut found).map_or_else(|| state.expected("finite values"), |()| Ok(true))
             };
             m.without_next(|m| m.unforked(|m| m.solve(&solve, &mut keep)))?;
             let mut rest = &found[..];
-            Ok(function::tuple(
-                &std::iter::from_fn(|| codec::read::<false>(&mut rest, &m.runtime.heap)).collect::<Vec<_>>(),
-            ))
+            let unwrapped = |state: Value| {
+                Value::build(Form::Tuple, variables, |at| *state.items()[at].items().first().unwrap_or(&Value::NONE))
+            };
+            let states = std::iter::from_fn(|| codec::read::<false>(&mut rest, &m.runtime.heap));
+            Ok(function::tuple(&states.map(unwrapped).collect::<Vec<_>>()))
         })
     }
 

@@ -130,19 +130,34 @@ impl Compiler<'_, '_> {
             return code;
         }
         let site = scope.site(function);
-        let Kind::Bind(Binder::Function, bounds, body) = &function.kind else {
+        let Kind::Bind(_, bounds, body) = &function.kind else {
             let function = self.value(function, scope);
             return site.code(move |m| function.lazy(m).and_then(|function| m.apply(function, m.slots[key])));
         };
-        let (domain, target, inner) = self.keys(function, bounds, scope);
+        let (enter, inner) = self.enter_key(function, bounds, key, scope);
         let body = self.value(body, &inner);
-        site.code(move |m| {
+        Code::new(move |m| enter.lazy(m).and_then(|_| body.lazy(m)))
+    }
+
+    /// Does it stand for a function that is written out, and does not refer to itself?
+    pub(super) fn is_constructor(&self, function: &Expr, scope: &Scope) -> bool {
+        match &scope.unfold(function, self.runtime).0.kind {
+            Kind::Bind(Binder::RecursiveFunction(itself), _, body) => !scope::uses(body, *itself, self.model),
+            kind => matches!(kind, Kind::Bind(Binder::Function, ..)),
+        }
+    }
+
+    /// Code that binds a function's variables to the key in a slot, and the scope of the function's body.
+    pub(super) fn enter_key(&mut self, function: &Expr, bounds: &[Bound], key: Slot, scope: &Scope) -> (Code, Scope) {
+        let (domain, target, inner) = self.keys(function, bounds, scope);
+        let enter = scope.site(function).code(move |m| {
             let (domain, key) = (domain.lazy(m)?, m.slots[key]);
             if !m.contains(domain, key)? {
                 return fail(format!("{} is not in the domain {} of this function", key.brief(), domain.brief()));
             }
-            target.bind(m, key).and_then(|()| body.lazy(m))
-        })
+            target.bind(m, key).map(|()| key)
+        });
+        (enter, inner)
     }
 
     pub(super) fn binder(&mut self, expr: &Expr, binder: Binder, bounds: &[Bound], body: &Expr, scope: &Scope) -> Code {
@@ -214,8 +229,12 @@ impl Compiler<'_, '_> {
         let itself = itself.map(|local| {
             let slot = self.slots(1);
             inner = inner.bind(local, Meaning::Slot(slot));
+            self.m.units.recursive_functions.push(slot);
             slot
         });
+        // Within a recursive function, one entry may be defined by another of the same inner function.
+        let is_eager =
+            itself.is_none() && free.values.iter().all(|slot| !self.m.units.recursive_functions.contains(slot));
         let code = self.value(body, &inner);
         let own = first..self.m.slots.len();
         let number =
@@ -226,7 +245,7 @@ impl Compiler<'_, '_> {
             let domain = m.set_operand(domain)?;
             let is_small =
                 |m: &Machine| (domain.is(Form::Range) || domain.is(Form::Product)) && m.estimate(domain) <= EAGER_SIZE;
-            if itself.is_none() && (!domain.is_lazy() || is_small(m)) {
+            if is_eager && (!domain.is_lazy() || is_small(m)) {
                 let keys = m.listed(domain)?;
                 m.spend(keys.items().len())?;
                 let entry =

@@ -19,7 +19,7 @@ use hashbrown::HashMap;
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Code that is compiled on demand may take this many slots.
 const SLOT_LIMIT: usize = 1 << 22;
@@ -37,16 +37,23 @@ pub enum Role {
     NamedNext,
 }
 
-/// A definition that is one of the disjuncts of the next-state action.
+/// A definition that is one of the disjuncts of the next-state action, or a formula whose cost is measured.
 #[derive(Clone, Debug)]
 pub struct Label {
     pub name: Arc<str>,
     pub module: Arc<str>,
     pub span: Span,
+    pub is_action: bool,
     /// It has no named disjuncts of its own.
     pub is_innermost: bool,
     pub evaluations: u64,
     pub time: Duration,
+}
+
+impl Label {
+    fn new(name: Arc<str>, module: Arc<str>, span: Span, is_action: bool) -> Label {
+        Label { name, module, span, is_action, is_innermost: true, evaluations: 0, time: Duration::ZERO }
+    }
 }
 
 /// Code that is shared among its uses.
@@ -58,6 +65,8 @@ pub struct Units {
     /// For each definition, the nodes that inlining it has cost.
     inlined: HashMap<DefId, usize>,
     nodes: usize,
+    /// The slots in which recursive functions find themselves.
+    recursive_functions: Vec<Slot>,
     /// How many named actions have been compiled.
     labelled: usize,
 }
@@ -88,6 +97,30 @@ impl<'r> Machine<'r> {
     /// A formula whose conjuncts a specialised search may learn apart.
     pub fn compile_check(&mut self, expr: &Expr, scope: &Scope) -> Code {
         self.compiler().check(expr, scope)
+    }
+
+    /// The same code, with a label that adds up its cost.
+    pub fn timed(&mut self, code: Code, name: &str, span: Span) -> Code {
+        let number = self.add_label(Label::new(name.into(), "".into(), span, false));
+        Code::new(move |m| m.charging(number, |m| code.lazy(m)))
+    }
+
+    fn add_label(&mut self, label: Label) -> usize {
+        self.labels
+            .iter()
+            .position(|known| (known.span, known.is_action) == (label.span, label.is_action))
+            .unwrap_or_else(|| {
+                self.labels.push(label);
+                self.labels.len() - 1
+            })
+    }
+
+    fn charging<T>(&mut self, label: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let start = Instant::now();
+        let result = work(self);
+        self.labels[label].evaluations += 1;
+        self.labels[label].time += start.elapsed();
+        result
     }
 
     /// The conjunction of these formulas, for [`Machine::solve`].

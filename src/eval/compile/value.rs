@@ -1,6 +1,7 @@
 //! Expressions, as values.
 
 use super::Compiler;
+use super::sieve::Wanted;
 use crate::eval::code::{Code, Constant, Site, Slot};
 use crate::eval::lazy::all;
 use crate::eval::operations::{length, range};
@@ -181,9 +182,8 @@ impl Compiler<'_, '_> {
     /// Where the function is written out, only the entry that is needed is evaluated, as in TLC.
     fn applied_constructor(&mut self, function: &Expr, key: &Expr, scope: &Scope) -> Option<Code> {
         let is_delayed = matches!(scope.referent(function, self.runtime), Some((Meaning::Delayed(_), _)));
-        let is_constructor = || matches!(scope.unfold(function, self.runtime).0.kind, Kind::Bind(Binder::Function, ..));
         let is_fixed = || (self.flags(function, scope) - crate::eval::Flags::RANDOM).is_constant();
-        if is_delayed || !self.is_inlined(function, scope) || !is_constructor() || is_fixed() {
+        if is_delayed || !self.is_inlined(function, scope) || !self.is_constructor(function, scope) || is_fixed() {
             return None;
         }
         let (key, slot) = (self.value(key, scope), self.slots(1));
@@ -222,6 +222,18 @@ impl Compiler<'_, '_> {
                 site.failure("a temporal formula has no value in a state or step")
             }
             Op::Apply if let Some(code) = self.applied_constructor(&operands[0], &operands[1], scope) => code,
+            // The condition is evaluated for the candidate alone.
+            Op::In | Op::NotIn if let Kind::Bind(Binder::Filter, bounds, body) = &operands[1].kind => {
+                let (candidate, (mut loops, inner)) =
+                    (self.value(&operands[0], scope), self.loops(expr, bounds, Wanted::All, scope));
+                let (source, body) = (loops.remove(0), self.condition(body, &inner));
+                site.test(move |m| {
+                    let (candidate, set) = (candidate.built(m)?, source.domain.whole.lazy(m)?);
+                    let is_member =
+                        m.contains(set, candidate)? && source.target.bind(m, candidate).and_then(|()| body.holds(m))?;
+                    Ok(is_member == (op == Op::In))
+                })
+            }
             Op::Nat => site.code(|_| Ok(Value::object(Form::Nat, &[]))),
             Op::Int => site.code(|_| Ok(Value::object(Form::Integers, &[]))),
             Op::Strings => site.code(|_| Ok(Value::object(Form::Strings, &[]))),
