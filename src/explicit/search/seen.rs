@@ -125,11 +125,7 @@ impl Search<'_, '_, '_> {
     fn archive_table(&mut self) -> io::Result<()> {
         self.close()?;
         let keys = self.shared.seen.in_table.load(Relaxed);
-        let generation = self.write_generation(keys, &|shared, shard, scratch| {
-            shared.seen.read(shard, scratch)?;
-            scratch.sort();
-            Ok(())
-        })?;
+        let generation = self.write_generation(keys, &|shared, shard, scratch| shared.seen.read(shard, scratch))?;
         self.begin_overflow(generation)
     }
 
@@ -158,7 +154,6 @@ impl Search<'_, '_, '_> {
             reader.read(shards[shard], &mut scratch.bytes)?;
             scratch.entries.clear();
             scratch.entries.extend(store::decode(&scratch.bytes, numbered));
-            scratch.sort();
             Ok(())
         })?;
         self.begin_overflow(generation)
@@ -214,11 +209,7 @@ impl Search<'_, '_, '_> {
         }
         self.redirect_edges(&verdicts);
         if let Some(newest) = self.overflow().archive.take_mergeable() {
-            let merged = self.write_generation(newest.count(), &|_, shard, scratch| {
-                newest.read(shard, scratch)?;
-                scratch.sort();
-                Ok(())
-            })?;
+            let merged = self.write_generation(newest.count(), &|_, shard, scratch| newest.read(shard, scratch))?;
             self.overflow().archive.add(merged)?;
         }
         Ok(())
@@ -228,7 +219,7 @@ impl Search<'_, '_, '_> {
         self.shared.seen.overflow.as_mut().expect("the table has overflowed")
     }
 
-    /// `gather` leaves a shard's entries in the scratch space, sorted. There are at most about `keys` in all.
+    /// `gather` leaves a shard's entries in the scratch space. There are at most about `keys` in all.
     fn write_generation(&mut self, keys: u64, gather: Gather) -> io::Result<Generation> {
         let generation = Generation::new(self.shared.store, self.is_numbered(), keys);
         self.for_each_shard(keys, &|shared, shard, scratch| {

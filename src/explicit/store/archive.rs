@@ -21,40 +21,45 @@ pub struct Scratch {
     pub entries: Vec<Entry>,
     pub bytes: Vec<u8>,
     spare: Vec<Entry>,
-    counts: Vec<u32>,
+    cells: Vec<u32>,
 }
 
 impl Scratch {
     /// What it takes for each entry, at most.
     pub const BYTES_EACH: usize = 64;
 
-    /// Sorts the entries in linear time, since their words are spread evenly.
-    pub fn sort(&mut self) {
-        let Scratch { entries, spare, counts, .. } = self;
-        let cells = entries.len();
-        counts.clear();
-        counts.resize(cells, 0);
-        entries.iter().for_each(|entry| counts[scale(entry.word, cells)] += 1);
-        if counts.iter().any(|&count| count > 64) {
-            return entries.sort_unstable();
-        }
-        let mut start = 0;
-        counts.iter_mut().for_each(|count| start += std::mem::replace(count, start));
-        spare.resize(cells, Entry::default());
-        for entry in entries.iter() {
-            let next = &mut counts[scale(entry.word, cells)];
-            spare[*next as usize] = *entry;
-            *next += 1;
-        }
-        std::mem::swap(entries, spare);
-        for index in 1..cells {
-            let (entry, mut place) = (entries[index], index);
-            while place > 0 && entries[place - 1] > entry {
-                entries[place] = entries[place - 1];
-                place -= 1;
+    /// Keeps the least number of each word, nearly in order of words. Gives each other entry with one that had the
+    /// same word and a lesser number.
+    fn remove_repeats(&mut self) -> Vec<(Entry, Id)> {
+        let Scratch { entries, spare, cells, .. } = self;
+        // A sparse table of indices plus one, whose order is that of the words: few branches are mispredicted.
+        let width = 3 * entries.len();
+        cells.clear();
+        cells.resize(width + entries.len(), 0);
+        let mut repeats = Vec::new();
+        for (index, entry) in (1..).zip(entries.iter()) {
+            for cell in &mut cells[scale(entry.word, width)..] {
+                let Some(other) = cell.checked_sub(1).map(|other| entries[other as usize]) else {
+                    *cell = index;
+                    break;
+                };
+                if other.word == entry.word {
+                    repeats.push((other.max(*entry), other.id.min(entry.id)));
+                    *cell = if entry.id < other.id { index } else { *cell };
+                    break;
+                }
             }
-            entries[place] = entry;
         }
+        let mut kept = 0;
+        for index in 0..cells.len() {
+            let cell = cells[index];
+            cells[kept] = cell;
+            kept += usize::from(cell != 0);
+        }
+        spare.clear();
+        spare.extend(cells[..kept].iter().map(|&cell| entries[cell as usize - 1]));
+        std::mem::swap(entries, spare);
+        repeats
     }
 }
 
@@ -116,7 +121,7 @@ impl Archive {
         self.generations.iter().map(|(_, count)| count).sum()
     }
 
-    /// Judges one shard's candidates, and leaves the new ones in `scratch`, sorted. Of equal ones the first is new.
+    /// Judges one shard's candidates, and leaves the new ones in `scratch`. Of equal ones the first is new.
     pub fn judge(
         &self,
         shard: usize,
@@ -127,23 +132,14 @@ impl Archive {
     ) -> io::Result<()> {
         scratch.entries.clear();
         chunks.iter().try_for_each(|chunk| chunk.read(shard, &mut scratch.bytes, &mut scratch.entries))?;
-        scratch.sort();
-        let Scratch { entries, bytes, spare: repeats, .. } = scratch;
+        let repeats = scratch.remove_repeats();
+        let Scratch { entries, bytes, .. } = scratch;
         let condemn = |duplicate: Entry, original: Id| {
             verdicts.condemn(duplicate.id, original);
             if !verdicts.originals.is_empty() {
                 table.renumber(shard, Entry { word: duplicate.word, id: original });
             }
         };
-        // Each repeat is followed by the candidate that it repeats, whose own verdict is not yet known.
-        repeats.clear();
-        entries.dedup_by(|later, first| {
-            let same = later.word == first.word;
-            if same {
-                repeats.extend([*later, *first]);
-            }
-            same
-        });
         // Most duplicates are recent.
         for run in self.generations.iter().rev().filter_map(|(generation, _)| generation.run(shard)) {
             let mut found = Vec::new();
@@ -156,8 +152,9 @@ impl Archive {
                 entries.retain(|entry| entry.word != 0);
             }
         }
-        for &[repeat, first] in repeats.as_chunks().0 {
-            condemn(repeat, verdicts.original(first.id as u32).into());
+        // Backwards, so that the verdict on the lesser number is already in.
+        for &(repeat, lesser) in repeats.iter().rev() {
+            condemn(repeat, verdicts.original(lesser as u32).into());
         }
         Ok(())
     }
@@ -180,5 +177,33 @@ impl Archive {
         scratch.entries.clear();
         let mut runs = self.generations.iter().filter_map(|(generation, _)| generation.run(shard));
         runs.try_for_each(|run| run.read(&mut scratch.bytes, &mut scratch.entries))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::explicit::store::{Account, Candidates, Folder, Key, Spool, Store};
+
+    /// Candidates reach the archive in any order, since each worker has numbers of its own.
+    #[test]
+    fn every_duplicate_is_sent_to_the_original() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(Some(1 << 20), true, Folder::new(Some(folder.path())));
+        let (old, generation) = (u64::MAX - 1, Generation::new(&store, true, u64::MAX));
+        generation.write(0, &[Entry { word: old, id: 1 }], &mut Vec::new()).unwrap();
+        let mut archive = Archive::default();
+        archive.add(generation).unwrap();
+
+        let mut candidates = Candidates::default();
+        let words = [(u64::MAX, [13, 14, 11, 12, 10]), (old, [18, 19, 16, 17, 15])];
+        words.iter().for_each(|&(word, ids)| ids.iter().for_each(|&id| candidates.push(Key { shard: 0, word }, id)));
+        let chunks = [candidates.seal(&Spool::new(&store, Account::Queue)).unwrap()];
+        let (verdicts, mut scratch) = (Verdicts::new(10..20, true), Scratch::default());
+        archive.judge(0, &chunks, &verdicts, &Table::new(0, true).unwrap(), &mut scratch).unwrap();
+
+        assert_eq!(scratch.entries, [Entry { word: u64::MAX, id: 10 }]);
+        assert!((10..20).map(|id| verdicts.original(id)).eq([10, 10, 10, 10, 10, 1, 1, 1, 1, 1]));
+        assert!((10..20).all(|id| verdicts.is_duplicate(id) == (id != 10)));
     }
 }

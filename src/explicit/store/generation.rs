@@ -1,4 +1,4 @@
-//! Keys on disk. A generation is written once, and has a sorted run for each shard.
+//! Keys on disk. A generation is written once, and has a run for each shard, sorted by the keys' leading bits.
 //!
 //! Most keys that are looked up are absent. So a run comes with a filter, a third of its size and in a file of its
 //! own, that says so without reading the keys: they are divided into groups of eight on average, by their leading
@@ -47,7 +47,7 @@ impl Generation {
         }
     }
 
-    /// Writes a shard's run, from any thread. The entries are sorted, and their words differ.
+    /// Writes a shard's run, from any thread. The entries' words differ.
     pub fn write(&self, shard: usize, entries: &[Entry], buffer: &mut Vec<u8>) -> io::Result<()> {
         let [filters, keys] = self.spools.as_ref().expect("an unfinished generation");
         if entries.is_empty() {
@@ -55,17 +55,24 @@ impl Generation {
         }
         let put = if self.small { Spool::put } else { Spool::put_on_disk };
         let groups = group_count(entries.len());
-        let mut starts = vec![0u32; groups + 1];
-        entries.iter().for_each(|entry| starts[locate(entry.word, groups).0 + 1] += 1);
-        (0..groups).for_each(|group| starts[group + 1] += starts[group]);
-        buffer.clear();
-        buffer.extend_from_slice(bytemuck::cast_slice(&starts));
-        buffer.extend(entries.iter().flat_map(|entry| locate(entry.word, groups).1));
-        buffer.extend([0; 2 * WINDOW]);
-        let filter = put(filters, buffer)?;
-        encode(entries, self.numbered, buffer);
-        let entry_bytes = entry_bytes(self.numbered);
-        let run = Run { count: entries.len(), filter, entries: put(keys, buffer)?, entry_bytes };
+        let mut starts = vec![0u32; groups + 2];
+        entries.iter().for_each(|entry| starts[locate(entry.word, groups).0 + 2] += 1);
+        (0..groups).for_each(|group| starts[group + 2] += starts[group + 1]);
+        let (entry_bytes, starts_bytes) = (entry_bytes(self.numbered), 4 * (groups + 1));
+        let filter_bytes = starts_bytes + 2 * (entries.len() + WINDOW);
+        buffer.resize(filter_bytes + entries.len() * entry_bytes, 0);
+        let (filter, encoded) = buffer.split_at_mut(filter_bytes);
+        for entry in entries {
+            // Each of these moves on to the end of its group, which is the start of the next.
+            let (group, tag) = locate(entry.word, groups);
+            let position = starts[group + 1] as usize;
+            starts[group + 1] += 1;
+            filter[starts_bytes + 2 * position..][..2].copy_from_slice(&tag);
+            encode_one(entry, &mut encoded[position * entry_bytes..][..entry_bytes]);
+        }
+        filter[..starts_bytes].copy_from_slice(bytemuck::cast_slice(&starts[..=groups]));
+        let run =
+            Run { count: entries.len(), filter: put(filters, filter)?, entries: put(keys, encoded)?, entry_bytes };
         self.runs[shard].get_or_init(|| run);
         Ok(())
     }
@@ -101,11 +108,15 @@ pub fn entry_bytes(numbered: bool) -> usize {
 /// Replaces the content of `out`.
 pub fn encode(entries: &[Entry], numbered: bool, out: &mut Vec<u8>) {
     out.resize(entries.len() * entry_bytes(numbered), 0);
-    for (entry, bytes) in entries.iter().zip(out.chunks_exact_mut(entry_bytes(numbered))) {
-        bytes[..8].copy_from_slice(&entry.word.to_le_bytes());
-        if numbered {
-            bytes[8..12].copy_from_slice(&(entry.id as u32).to_le_bytes());
-        }
+    entries.iter().zip(out.chunks_exact_mut(entry_bytes(numbered))).for_each(|(entry, out)| encode_one(entry, out));
+}
+
+#[inline(always)]
+fn encode_one(entry: &Entry, out: &mut [u8]) {
+    let (word, number) = out.split_first_chunk_mut().expect("room for an entry");
+    *word = entry.word.to_le_bytes();
+    if let Some(number) = number.as_mut_array() {
+        *number = (entry.id as u32).to_le_bytes();
     }
 }
 
