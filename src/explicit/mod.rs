@@ -14,6 +14,8 @@ pub mod search;
 pub mod space;
 mod specialise;
 pub mod store;
+mod walk;
 
 pub use engine::Explicit;
 pub use specialise::Tuning;
+pub use walk::{Sight, walk};

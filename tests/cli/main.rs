@@ -68,7 +68,7 @@ impl Project {
     fn command(&self, program: impl AsRef<Path>, line: &str) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(line.split_whitespace()).current_dir(self.0.path());
-        command.env("NO_COLOR", "1").env_remove("CLASSPATH");
+        command.env("NO_COLOR", "1").env("XDG_CACHE_HOME", self.path("cache")).env_remove("CLASSPATH");
         command
     }
 

@@ -1,6 +1,6 @@
 //! `kripke tlc`. The expected lines are those that TLC prints.
 
-use crate::{CLIMB, Project};
+use crate::{CLIMB, Project, assert_in_order};
 use serde_json::{Value, json};
 
 const SUCCESS: &str = "Model checking completed. No error has been found.\n";
@@ -82,6 +82,49 @@ fn tool_messages_are_framed_in_order() {
         "STARTMSG 2122:4",
         ": Back to state: <",
     ]);
+}
+
+#[test]
+fn coverage_counts_each_action_even_if_never_taken() {
+    Project::climb("").run("tlc Climb -coverage 1").exits(0).says(&[
+        "<Init line 4, col 1 to line 4, col 4 of module Climb>: 2:2\n",
+        "<Up line 5, col 1 to ",
+        ">: 2:4\n<Down line 6, col 1 to line 6, col 4 of module Climb>: 0:2\n",
+        "<Never line 7, col 1 to line 7, col 5 of module Climb>: 0:0\n",
+    ]);
+}
+
+#[test]
+fn dump_writes_the_whole_graph() {
+    let project = Project::climb("");
+    project.run("tlc Climb -dump all").exits(0);
+    assert_in_order(&project.read("all.dump"), &["State 1:\n/\\ x = 0\n", "State 4:\n/\\ x = 3\n"]);
+    project.run("tlc Climb -dump dot,actionlabels,colorize graph").exits(0);
+    let graph = project.read("graph.dot");
+    assert_eq!(
+        [" -> ", "[label=\"/\\\\ x", "style = filled", "\"Up(2)\""].map(|part| graph.matches(part).count()),
+        [6, 4, 2, 2]
+    );
+}
+
+#[test]
+fn coverage_counts_steps_that_a_constraint_refuses() {
+    let body = "VARIABLE n\nInit == n = 0\nStep == n' = n + 1\nLeap == n' = 9\nNext == Step \\/ Leap\nSmall == n < 3";
+    let project = Project::new().with_module("M", body).with("M.cfg", "INIT Init NEXT Next CONSTRAINT Small");
+    project.run("tlc M -coverage 0").exits(0).says(&["<Step ", ">: 2:3\n<Leap ", ">: 0:3\n"]).omits("Warning");
+}
+
+#[test]
+fn a_dump_of_an_infinite_model_ends_after_a_violation() {
+    let project = Project::new().with_module("M", "VARIABLE n\nInit == n = 0\nNext == n' = n + 1");
+    let project = project.with("M.cfg", "INIT Init NEXT Next");
+    project.run("tlc M -inv n<3 -dump all").exits(12);
+    assert_in_order(&project.read("all.dump"), &["State 4:\nn = 3\n"]);
+}
+
+#[test]
+fn recovering_needs_a_checkpoint() {
+    Project::climb("").run("tlc Climb -recover absent").exits(255).says(&["absent"]).omits(SUCCESS);
 }
 
 #[test]
