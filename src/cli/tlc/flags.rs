@@ -49,7 +49,8 @@ pub struct Flags {
     pub replay: Option<(trace_file::Format, PathBuf)>,
     pub user_file: Option<PathBuf>,
     pub warnings: Vec<String>,
-    metadir: Option<PathBuf>,
+    /// The folder of this run, inside the one given.
+    pub metadir: Option<PathBuf>,
     /// Module and operator.
     postconditions: Vec<(String, String)>,
 }
@@ -137,7 +138,7 @@ impl Flags {
 
             "-metadir" => self.metadir = Some(operands.path()?),
             "-checkpoint" => limits.checkpoint_every = Some(operands.minutes()?),
-            "-recover" => (limits.state_dir, limits.resume) = (Some(operands.path()?), true),
+            "-recover" => (limits.state_dir, limits.resume) = (Some(folder_of(operands.path()?)), true),
 
             "--lib" => request.libs.push(operands.path()?),
             "--memory" => limits.memory = Some(operands.parsed(options::size)?),
@@ -186,10 +187,14 @@ impl Flags {
         }
         // Scripts give many runs one folder, so each takes its own inside it.
         let own = || format!("{}-{}", chrono::Local::now().format("%y-%m-%d-%H-%M-%S"), std::process::id());
-        if self.limits.state_dir.is_none() {
-            self.limits.state_dir = self.metadir.take().map(|folder| folder.join(own()));
-        }
+        self.metadir = self.metadir.take().map(|folder| folder.join(own()));
+        self.limits.state_dir = self.limits.state_dir.take().or(self.metadir.clone());
     }
+}
+
+/// A checkpoint may be named by its file, as notices do.
+fn folder_of(path: PathBuf) -> PathBuf {
+    if path.is_file() { Path::new(".").join(path).with_file_name("") } else { path }
 }
 
 fn has_suffix(path: &Path, suffix: &str) -> bool {
@@ -257,6 +262,14 @@ mod tests {
         assert_eq!(dump, Some((dump::Format::Dot { labels: false, colours: true }, "g.1.dot".into())));
         assert_eq!(parse("A.tla").unwrap().request.config, Some("A.cfg".into()));
         assert_eq!(parse("A -config A.tla").unwrap().request.config, Some("A.tla".into()));
+    }
+
+    #[test]
+    fn a_checkpoint_is_named_by_its_folder_or_its_file() {
+        for line in ["A -metadir other -recover ./src", "A -recover src/lib.rs"] {
+            let Limits { state_dir, resume, .. } = parse(line).unwrap().limits;
+            assert_eq!((state_dir, resume), (Some("./src".into()), true));
+        }
     }
 
     #[test]

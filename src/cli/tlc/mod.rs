@@ -80,6 +80,8 @@ fn run(mut flags: Flags, console: &mut Console) -> Result<u8, String> {
     let search =
         Explicit { tuning: (!flags.no_specialise).then(Tuning::default), profile: false, keep_going: flags.keep_going };
     let outcome = keep(search.check(model, &flags.limits, &listener));
+    // It stays if it holds a checkpoint.
+    _ = flags.metadir.as_ref().map(fs::remove_dir);
     if outcome.verdict == Verdict::Ok && replayed.is_some_and(|states| outcome.statistics.distinct < states) {
         console.warn("Only a part of the loaded trace is a behavior of this model.");
     }
@@ -161,7 +163,7 @@ impl Observer for Listener<'_> {
     }
 
     fn notice(&self, message: &str) {
-        self.console.notice(message);
+        self.console.notice(&message.replace("--resume", "-recover").replace("--state-dir", "-metadir"));
     }
 
     fn print(&self, line: &str) {
