@@ -20,6 +20,8 @@ bitflags::bitflags! {
         const MUTATES = 1 << 8;
         /// Needs the behaviour that led to the current state.
         const HISTORY = 1 << 9;
+        /// Of a definition: it uses a parameter outside ENABLED, so an action as argument makes the call an action.
+        const PARAMETER = 1 << 10;
 
         const EFFECTS = Self::PRINTS.bits() | Self::VOLATILE.bits() | Self::RANDOM.bits() | Self::MUTATES.bits()
             | Self::HISTORY.bits();
@@ -81,9 +83,16 @@ pub fn of_expression(expr: &Expr, model: &Model, of_name: &mut impl FnMut(Name) 
             }
             return within(body, &known);
         }
+        Kind::Call(def, arguments) if !model.def(*def).nested => {
+            let hidden =
+                if flags.contains(Flags::PARAMETER) { Flags::empty() } else { Flags::PRIME | Flags::PARAMETER };
+            flags -= Flags::PARAMETER;
+            arguments.iter().for_each(|argument| flags |= of_expression(argument, model, of_name) - hidden);
+        }
+        Kind::Operator(def) if !model.def(*def).nested => flags -= Flags::PARAMETER,
         _ => for_each_part(expr, model, |part| flags |= of_expression(part, model, of_name)),
     }
-    if matches!(expr.kind, Kind::Enabled(..)) { flags - Flags::PRIME } else { flags }
+    if matches!(expr.kind, Kind::Enabled(..)) { flags - Flags::PRIME - Flags::PARAMETER } else { flags }
 }
 
 fn of_dynamic(expr: &Expr, model: &Model, of_name: &mut &mut dyn FnMut(Name) -> Flags) -> Flags {
@@ -97,6 +106,7 @@ pub fn of_definitions(model: &Model) -> Vec<Flags> {
         if !std::mem::replace(&mut seen[index], true) && !model.def(def).nested {
             let mut of_name: &mut dyn FnMut(Name) -> Flags = &mut |name| match name {
                 Name::Def(callee) => visit(callee, model, flags, seen),
+                Name::Local(local) if model.def(def).params.contains(&local) => Flags::PARAMETER,
                 Name::Local(_) => Flags::empty(),
             };
             let found = of_dynamic(&model.def(def).body, model, &mut of_name);

@@ -4,7 +4,7 @@ use super::Runtime;
 use super::closure::Closures;
 use super::code::{Code, Slot};
 use super::compile::{Label, Units};
-use crate::layout::{Frame, Reads, Source};
+use crate::layout::{Frame, Reads, Source, Write};
 use crate::value::group::Permutation;
 use crate::value::{Cause, Error, Result, Value, codec, fail, scratch};
 use hashbrown::HashMap;
@@ -55,6 +55,8 @@ pub struct Machine<'r> {
     pub(super) built: HashMap<Value, Value>,
     /// A cached value is valid if it bears one of these: the first if it depends on the current state alone.
     pub(super) stamps: [Value; 2],
+    /// Whether the current state is the frame's, and whether the next one is that with the memo's overlay.
+    pub(super) sees_frame: [bool; 2],
     clock: usize,
     /// The loaned sink of [`Machine::solve`], with its lifetime erased.
     sink: Option<*mut Sink<'static>>,
@@ -98,6 +100,7 @@ impl<'r> Machine<'r> {
             units: Units::default(),
             built: HashMap::new(),
             stamps: [Value::index(0), Value::index(1)],
+            sees_frame: [false; 2],
             clock: 1,
             sink: None,
             floor: scratch::mark(),
@@ -110,6 +113,7 @@ impl<'r> Machine<'r> {
     /// Frees every temporary that was made since the machine was, and leaves it without a state.
     pub fn reset(&mut self) {
         self.current.fill(Value::NONE);
+        self.sees_frame[0] = false;
         self.history.clear();
         self.clear_next();
         self.release(self.floor);
@@ -121,6 +125,24 @@ impl<'r> Machine<'r> {
         self.reset();
         self.frame.log.forget();
         self.current.copy_from_slice(&self.frame.dictionary.layout.views);
+        self.sees_frame[0] = true;
+    }
+
+    /// Makes the next state the frame's with these writes.
+    pub fn enter_step(&mut self, writes: &[Write]) {
+        self.set_next(&self.frame.patched(writes));
+        self.frame.memo.overlay.clear();
+        self.frame.memo.overlay.extend_from_slice(writes);
+        self.sees_frame[1] = true;
+    }
+
+    /// Runs `work`, during which a reset spares the temporaries that exist now, and then resets.
+    pub fn above_temporaries<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let floor = std::mem::replace(&mut self.floor, scratch::mark());
+        let result = work(self);
+        self.reset();
+        self.floor = floor;
+        result
     }
 
     /// Runs `work`, whose result must hold no temporary, and frees those that it made.
@@ -161,6 +183,7 @@ impl<'r> Machine<'r> {
     /// Enters a state, with no next one.
     pub fn set_current(&mut self, state: &[Value]) {
         self.current.copy_from_slice(state);
+        self.sees_frame[0] = false;
         self.clear_next();
         self.forget();
     }
@@ -173,6 +196,7 @@ impl<'r> Machine<'r> {
 
     pub fn clear_next(&mut self) {
         self.next.fill(Value::NONE);
+        self.sees_frame[1] = false;
         self.unassigned = self.current.len();
         self.stamps[1] = self.fresh_stamp();
     }
@@ -183,26 +207,26 @@ impl<'r> Machine<'r> {
     }
 
     pub(super) fn with_current<T>(&mut self, state: &[Value], work: impl FnOnce(&mut Self) -> T) -> T {
-        let (base, stamp) = (self.saved.len(), self.stamps[0]);
+        let (base, stamp, sees_frame) = (self.saved.len(), self.stamps[0], std::mem::take(&mut self.sees_frame));
         self.saved.extend_from_slice(&self.current);
         self.current.copy_from_slice(state);
         self.stamps = [self.fresh_stamp(), self.fresh_stamp()];
         let result = work(self);
         self.current.copy_from_slice(&self.saved[base..]);
         self.saved.truncate(base);
-        self.stamps = [stamp, self.fresh_stamp()];
+        (self.stamps, self.sees_frame) = ([stamp, self.fresh_stamp()], sees_frame);
         result
     }
 
     /// Runs `work` with no next state, and puts the present one back.
     pub(super) fn without_next<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (base, size, outer) = (self.saved.len(), self.next.len(), (self.unassigned, self.weight));
+        let (base, size, outer) = (self.saved.len(), self.next.len(), (self.unassigned, self.weight, self.sees_frame));
         self.saved.extend_from_slice(&self.next);
         self.clear_next();
         let result = work(self);
         self.next[..size].copy_from_slice(&self.saved[base..][..size]);
         self.saved.truncate(base);
-        (self.unassigned, self.weight) = outer;
+        (self.unassigned, self.weight, self.sees_frame) = outer;
         self.stamps[1] = self.fresh_stamp();
         result
     }

@@ -162,7 +162,7 @@ impl Scope {
             name => match self.names.find(&name) {
                 Some(Meaning::Slot(_) | Meaning::Parameter(_) | Meaning::Fixed(_)) => Flags::BOUND,
                 Some(Meaning::Delayed(delayed)) => delayed.flags,
-                Some(Meaning::Operator(.., flags)) => flags,
+                Some(Meaning::Operator(.., flags)) => flags - Flags::PARAMETER,
                 None => Flags::empty(),
             },
         })
@@ -175,7 +175,7 @@ impl Scope {
 
     /// Where a delayed expression stands when it is used from here.
     pub(super) fn resume(&self, delayed: &Delayed) -> Scope {
-        Scope { names: delayed.scope.names.clone(), calls: delayed.scope.calls.clone(), ..self.clone() }
+        Scope { is_primed: self.is_primed, runs_once: self.runs_once, ..delayed.scope.clone() }
     }
 
     /// The scope of the body of a LET.

@@ -217,6 +217,12 @@ impl Expander for ModelExpander<'_> {
         parts: usize,
         emit: &mut dyn FnMut(Fingerprint, &[u8]) -> ControlFlow<()>,
     ) -> Result<u64, Fault> {
+        if let Some(specialised) =
+            self.specialised.as_mut().filter(|_| Specialised::handles_init(&self.m, &self.program))
+        {
+            let generated = specialised.initial(&mut self.m, &self.program, (part, parts), emit);
+            return self.conclude(generated.map_err(|error| plain::finding(Fault::Next, error)), 0);
+        }
         let mut record = Vec::new();
         let found = self.program.initial(&mut self.m, (part, parts), &mut |_, fingerprint, state| {
             record.clear();

@@ -85,6 +85,9 @@ impl<'r> Fingerprinter<'r> {
     /// `computed` holds the values of the view's other components. `state` is needed only if there are no sums.
     #[inline]
     pub fn finish(&self, sums: &[u128], state: &[Value], computed: &[Value]) -> Fingerprint {
+        if let ([sum], [], None) = (sums, computed, self.group) {
+            return *sum;
+        }
         let with_computed = |(lane, sum): (usize, &u128)| match computed {
             [] => *sum,
             _ => sum.wrapping_add(under!(self, lane, |names| total(self.computed(computed), names))),

@@ -54,7 +54,7 @@ pub type Found<T = ()> = std::result::Result<T, Box<Finding>>;
 /// The number that a fault has if it lies in no check, but in a constraint, atom or view.
 pub const NO_CHECK: u32 = u32::MAX;
 
-fn finding(fault: Fault, error: impl Into<Option<Box<Error>>>) -> Box<Finding> {
+pub fn finding(fault: Fault, error: impl Into<Option<Box<Error>>>) -> Box<Finding> {
     Box::new(Finding { fault, error: error.into(), successor: None })
 }
 

@@ -1,6 +1,6 @@
 //! One state in a layout, and what views of it mean.
 
-use super::dictionary::{Dictionary, passes};
+use super::dictionary::{CellInfo, Class, Dictionary, passes};
 use super::view::{self, FIXED, LEAF, SET};
 use super::{Cell, Code, Layout, Log, Source, Write, is_view};
 use crate::value::set::{self, Items};
@@ -17,9 +17,16 @@ fn is_count(entry: Value) -> bool {
     entry.as_int().is_some_and(|number| number > 0)
 }
 
+pub struct Beneath {
+    overlay: Vec<Write>,
+    codes: Vec<Code>,
+    members: Vec<Vec<Cell>>,
+}
+
 pub struct Frame<'r> {
     pub dictionary: Dictionary<'r>,
     pub log: Log,
+    pub memo: super::memo::Memo,
     /// By cell. Those beyond the end hold 0.
     codes: Vec<Code>,
     /// For each collection, the cells that are present.
@@ -39,6 +46,7 @@ impl<'r> Frame<'r> {
     pub fn of(layout: Arc<Layout>, heap: &'r Heap) -> Self {
         Frame {
             log: Log::default(),
+            memo: Default::default(),
             codes: vec![0; layout.leaves.len()],
             members: vec![Vec::new(); layout.collections.len()],
             version: 1,
@@ -117,6 +125,32 @@ impl<'r> Frame<'r> {
         self.codes.get(cell as usize).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
+    pub fn codes(&self) -> &[Code] {
+        &self.codes
+    }
+
+    /// Orders the members of one collection.
+    pub fn rank(&self, cell: Cell) -> u64 {
+        self.dictionary.cells[cell as usize].rank
+    }
+
+    /// Applies the memo's overlay, and gives what is needed to withdraw it.
+    pub fn apply_overlay(&mut self) -> Beneath {
+        let (overlay, members) = (std::mem::take(&mut self.memo.overlay), self.members.clone());
+        let codes = overlay.iter().map(|&write| self.set(write)).collect();
+        self.forget();
+        Beneath { overlay, codes, members }
+    }
+
+    /// Members come back in the same order, as a loop over them may be under way.
+    pub fn withdraw_overlay(&mut self, Beneath { overlay, codes, members }: Beneath) {
+        overlay.iter().zip(codes).for_each(|(write, code)| self.codes[write.cell as usize] = code);
+        (self.memo.overlay, self.members, self.version) = (overlay, members, self.version + 1);
+        self.forget();
+    }
+
+    #[inline(always)]
     pub fn leaf_codes(&self) -> &[Code] {
         &self.codes[..self.dictionary.layout.leaves.len()]
     }
@@ -197,26 +231,19 @@ impl<'r> Frame<'r> {
         (is_view(set) && owner(set).is(Form::View)).then(|| view::number(owner(set)))
     }
 
-    /// The present members of a class.
+    /// What a cell with this code adds to the key of a class; 0 if it is not in the class.
+    pub(super) fn token(&mut self, class: u32, cell: Cell, code: Code) -> u128 {
+        let (class, info) = (&mut self.dictionary.classes[class as usize], &self.dictionary.cells[cell as usize]);
+        if code == 0 || info.collection != Some(class.collection) { 0 } else { token(class, (cell, info), code) }
+    }
+
+    /// The present members of a class's collection, with their tokens.
     #[inline]
     fn each_of_class(&mut self, class: u32, mut visit: impl FnMut(Cell, u128)) {
         let Dictionary { cells, classes, .. } = &mut self.dictionary;
         let class = &mut classes[class as usize];
         for &cell in &self.members[class.collection as usize] {
-            let info = &cells[cell as usize];
-            if class.tests.is_none() || class.tests == NOT_COUNTS {
-                let code = self.codes[cell as usize];
-                if class.tests.is_none() || !is_count(info.values[code as usize]) {
-                    visit(cell, info.token.wrapping_mul(code.into()));
-                }
-                continue;
-            }
-            if cell as usize >= class.verdicts.len() {
-                class.verdicts.resize(cell as usize + 1, None);
-            }
-            if *class.verdicts[cell as usize].get_or_insert_with(|| passes(info.key, class.tests)) {
-                visit(cell, info.token);
-            }
+            visit(cell, token(class, (cell, &cells[cell as usize]), self.codes[cell as usize]));
         }
     }
 
@@ -252,7 +279,7 @@ impl<'r> Frame<'r> {
         let Ok(class) = self.dictionary.class(view::number(view::root(value)), NOT_COUNTS) else { return false };
         self.log.read(Source::Class(class));
         let mut is_bag = view::patches(value).all(|(_, entry)| entry.is_none() || is_count(entry));
-        self.each_of_class(class, |_, _| is_bag = false);
+        self.each_of_class(class, |_, token| is_bag &= token == 0);
         is_bag
     }
 
@@ -274,7 +301,7 @@ impl<'r> Frame<'r> {
         };
         self.log.read(Source::Class(class));
         let mut cells = Cells::new();
-        self.each_of_class(class, |cell, _| cells.push(cell));
+        self.each_of_class(class, |cell, token| cells.extend((token != 0).then_some(cell)));
         let cells = self.sorted(cells);
         Ok(Value::build(Form::Set, cells.len(), |at| self.key(cells[at])))
     }
@@ -332,4 +359,17 @@ impl<'r> Frame<'r> {
 /// The collection behind a view of a set or of a domain.
 fn owner(set: Value) -> Value {
     if set.is(Form::Keys) { set.items()[0] } else { set }
+}
+
+#[inline(always)]
+fn token(class: &mut Class, (cell, info): (Cell, &CellInfo), code: Code) -> u128 {
+    if class.tests.is_none() || class.tests == NOT_COUNTS {
+        let is_in = class.tests.is_none() || !is_count(info.values[code as usize]);
+        return if is_in { info.token.wrapping_mul(code.into()) } else { 0 };
+    }
+    if cell as usize >= class.verdicts.len() {
+        class.verdicts.resize(cell as usize + 1, None);
+    }
+    let is_in = *class.verdicts[cell as usize].get_or_insert_with(|| passes(info.key, class.tests));
+    std::hint::select_unpredictable(is_in, info.token, 0)
 }

@@ -104,6 +104,24 @@ impl Log {
         std::mem::replace(&mut self.is_forking, is_forking)
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.is_recording
+    }
+
+    pub fn set_recording(&mut self, is_recording: bool) -> bool {
+        std::mem::replace(&mut self.is_recording, is_recording)
+    }
+
+    /// Drops the events since a position.
+    pub fn rewind(&mut self, position: usize, is_recording: bool) {
+        self.events.truncate(position);
+        self.is_recording = is_recording;
+    }
+
+    pub fn sources(&self, reads: Reads) -> &[Source] {
+        &self.cached[reads.start as usize..][..reads.len as usize]
+    }
+
     pub fn next_choice(&mut self) -> Option<Choice> {
         let choice = self.path.pop()?;
         self.start = self.events.len();

@@ -43,6 +43,11 @@ pub fn is_set(view: Value) -> bool {
     view.is(Form::Keys) || shape(view) == SET
 }
 
+/// Does a view stand for a function with a fixed domain?
+pub fn is_fixed(view: Value) -> bool {
+    shape(view) == FIXED
+}
+
 /// Is it a view of a collection?
 #[inline]
 pub fn is_sparse(value: Value) -> bool {

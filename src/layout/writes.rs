@@ -6,6 +6,7 @@ use crate::value::digest::digest;
 use crate::value::{Form, Result, Value, fail, function, set};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C)]
 pub struct Write {
     pub cell: Cell,
     pub code: Code,
@@ -105,9 +106,9 @@ impl Frame<'_> {
     }
 
     /// The variables after some writes, as patches. Nothing is read.
-    pub fn patched(&self, writes: &[Write]) -> Vec<Value> {
+    pub fn patched(&self, writes: &[Write]) -> set::Items {
         let layout = &self.dictionary.layout;
-        let mut state = layout.views.clone();
+        let mut state = set::Items::from_slice(&layout.views);
         for &Write { cell, code } in writes {
             let info = &self.dictionary.cells[cell as usize];
             let entry = info.values[code as usize];

@@ -224,6 +224,7 @@ impl Compiler<'_, '_> {
         if let Some(code) = self.restriction(expr, bounds, body, scope) {
             return code;
         }
+        let update = if itself.is_none() { self.update(bounds, body, scope) } else { None };
         let (first, free) = (self.m.slots.len(), scope.free_slots(body, self.model));
         let (domain, target, mut inner) = self.keys(expr, bounds, scope);
         let itself = itself.map(|local| {
@@ -242,6 +243,9 @@ impl Compiler<'_, '_> {
         let body = self.m.closures.body(number);
         scope.site(expr).code(move |m| {
             let domain = domain.lazy(m)?;
+            if let Some(patched) = update.as_ref().map(|update| update.apply(m, domain)).transpose()?.flatten() {
+                return Ok(patched);
+            }
             let domain = m.set_operand(domain)?;
             let is_small =
                 |m: &Machine| (domain.is(Form::Range) || domain.is(Form::Product)) && m.estimate(domain) <= EAGER_SIZE;
@@ -257,27 +261,6 @@ impl Compiler<'_, '_> {
             }
             Ok(m.close(Form::Lambda, domain, number))
         })
-    }
-
-    /// `[x \in DOMAIN f \ S |-> f[x]]`, the way to take a message out of a bag, needs no loop over `f`.
-    fn restriction(&mut self, expr: &Expr, bounds: &[Bound], body: &Expr, scope: &Scope) -> Option<Code> {
-        use crate::ir::Op::{Apply, Difference, Domain};
-        let [Bound { pattern: Pattern::Name(key), domain: Some(domain) }] = bounds else { return None };
-        let (Kind::Op(Apply, applied), Kind::Op(Difference, sets)) = (&body.kind, &domain.kind) else { return None };
-        let Kind::Op(Domain, owner) = &sets[0].kind else { return None };
-        let is_same = match (&owner[0].kind, &applied[0].kind) {
-            (Kind::Variable(a), Kind::Variable(b)) => a == b,
-            (Kind::Local(a, x), Kind::Local(b, y)) => a == b && x.is_empty() && y.is_empty(),
-            _ => false,
-        };
-        if !is_same || !matches!(applied[1].kind, Kind::Local(local, _) if local == *key) {
-            return None;
-        }
-        let (function, removed) = (self.value(&owner[0], scope), self.value(&sets[1], scope));
-        Some(scope.site(expr).code(move |m| {
-            let (function, removed) = (function.lazy(m)?, removed.lazy(m)?);
-            m.without_keys(function, removed)
-        }))
     }
 }
 

@@ -114,7 +114,8 @@ impl Compiler<'_, '_> {
             return code;
         }
         if self.takes_values(def, flags, arguments, scope) {
-            return self.procedure_call(expr, (def, names), arguments, scope);
+            let code = self.procedure_call(expr, (def, names), arguments, scope);
+            return self.memoised(code, expr, scope);
         }
         let (expr, scope) = (expr.clone(), scope.clone());
         Self::on_demand(scope.site(&expr), move |compiler| {
@@ -134,8 +135,7 @@ impl Compiler<'_, '_> {
         let variant = usize::from(scope.is_primed && delayed.flags.contains(Flags::STATE));
         let reads_next = scope.reads_next(delayed.flags);
         let is_available = delayed.code[variant].get().is_some() || !delayed.is_sealed.get();
-        let is_cached =
-            delayed.cache.is_some() && is_available && !(reads_next && scope.mapped != delayed.scope.mapped);
+        let is_cached = delayed.cache.is_some() && is_available;
         if !is_constant && !is_cached {
             return self.value(&delayed.expr, &inner);
         }

@@ -4,7 +4,9 @@ mod action;
 mod binder;
 mod call;
 mod guard;
+mod memo;
 mod sieve;
+mod update;
 mod value;
 
 pub use binder::Target;
@@ -65,6 +67,8 @@ pub struct Units {
     /// For each definition, the nodes that inlining it has cost.
     inlined: HashMap<DefId, usize>,
     nodes: usize,
+    /// How many expressions have been given a memo.
+    sites: u128,
     /// The slots in which recursive functions find themselves.
     recursive_functions: Vec<Slot>,
     /// How many named actions have been compiled.
@@ -97,6 +101,12 @@ impl<'r> Machine<'r> {
     /// A formula whose conjuncts a specialised search may learn apart.
     pub fn compile_check(&mut self, expr: &Expr, scope: &Scope) -> Code {
         self.compiler().check(expr, scope)
+    }
+
+    /// The conjunction of these formulas, as [`Machine::compile_check`] gives one.
+    pub fn compile_checks(&mut self, conjuncts: &[(Expr, Scope)]) -> Code {
+        let parts: Vec<Code> = conjuncts.iter().map(|(expr, scope)| self.compile_check(expr, scope)).collect();
+        Code::new(move |m| m.fork(parts.len(), |m, at| parts[at].truth(m)).map(Value::bool))
     }
 
     /// The same code, with a label that adds up its cost.

@@ -85,8 +85,14 @@ impl Compiler<'_, '_> {
             Kind::Local(..) | Kind::Call(..) | Kind::Operator(_) => self.reference(expr, scope),
             Kind::Let(..) => self.opened_code(expr, scope, Self::value).expect("a LET opens"),
             Kind::Op(op, operands) => self.operation(expr, *op, operands, scope),
-            Kind::Native(name, arguments) => self.native(expr, name, arguments, scope),
-            Kind::Bind(binder, bounds, body) => self.binder(expr, *binder, bounds, body, scope),
+            Kind::Native(name, arguments) => {
+                let code = self.native(expr, name, arguments, scope);
+                self.memoised(code, expr, scope)
+            }
+            Kind::Bind(binder, bounds, body) => {
+                let code = self.binder(expr, *binder, bounds, body, scope);
+                self.memoised(code, expr, scope)
+            }
             Kind::Record(fields) => self.record(site, fields, scope, false),
             Kind::RecordSet(fields) => self.record(site, fields, scope, true),
             Kind::Except(base, updates) => self.except(site, base, updates, scope),

@@ -1,7 +1,8 @@
 //! What each code in each cell adds to the sums of a fingerprint.
 
+use super::learn::bit;
 use crate::explicit::fingerprint::{Fingerprinter, under};
-use crate::layout::{Cell, Code, Dictionary, Frame, Path, Shape};
+use crate::layout::{Cell, Code, Dictionary, Frame, Path, Shape, Source, Write};
 use crate::value::digest::{Place, Renaming};
 use crate::value::{Value, function, set};
 
@@ -9,10 +10,16 @@ pub struct Hashes {
     pub lanes: usize,
     /// The sums of a state with no leaves and empty collections.
     base: Vec<u128>,
-    /// By cell, then code, then lane.
-    rows: Vec<Vec<u128>>,
+    cells: Vec<Terms>,
     /// How many of the dictionary's arrivals have their row.
     arrivals: usize,
+}
+
+struct Terms {
+    /// By code, then lane.
+    rows: Vec<u128>,
+    /// The cell's bit in masks.
+    bit: u64,
 }
 
 fn place_of(root: Place, path: &Path, names: &impl Renaming) -> Place {
@@ -63,40 +70,48 @@ impl Hashes {
                 .fold(0u128, |sum, (place, shape)| sum.wrapping_add(skeleton(place, shape, names))))
         };
         let lanes = fingerprinter.lanes();
-        Hashes { lanes, base: (0..lanes).map(base).collect(), rows: Vec::new(), arrivals: 0 }
+        Hashes { lanes, base: (0..lanes).map(base).collect(), cells: Vec::new(), arrivals: 0 }
     }
 
     /// Makes sure that every cell and code that any thread has numbered is known here.
     #[inline]
-    pub fn catch_up(&mut self, dictionary: &mut Dictionary, fingerprinter: &Fingerprinter) {
-        dictionary.catch_up();
-        if self.arrivals < dictionary.arrivals.len() || self.rows.len() < dictionary.cells.len() {
-            self.extend(dictionary, fingerprinter);
+    pub fn catch_up(&mut self, frame: &mut Frame, fingerprinter: &Fingerprinter) {
+        frame.dictionary.catch_up();
+        if self.arrivals < frame.dictionary.arrivals.len() || self.cells.len() < frame.dictionary.cells.len() {
+            self.extend(frame, fingerprinter);
         }
     }
 
-    fn extend(&mut self, dictionary: &Dictionary, fingerprinter: &Fingerprinter) {
-        self.rows.resize(dictionary.cells.len(), vec![0; self.lanes]);
+    #[cold]
+    fn extend(&mut self, frame: &Frame, fingerprinter: &Fingerprinter) {
+        let dictionary = &frame.dictionary;
+        let absent =
+            |cell: usize| Terms { rows: vec![0; self.lanes.max(1)], bit: bit(frame, Source::Cell(cell as Cell)) };
+        self.cells.extend((self.cells.len()..dictionary.cells.len()).map(absent));
         for &arrival in &dictionary.arrivals[self.arrivals..] {
             let term = |lane: usize| {
                 under!(fingerprinter, lane, |names| term(dictionary, &fingerprinter.places, arrival, names)
                     .unwrap_or(0))
             };
-            self.rows[arrival.0 as usize].extend((0..self.lanes).map(term));
+            let rows = &mut self.cells[arrival.0 as usize].rows;
+            rows.extend((0..self.lanes).map(term).chain((self.lanes == 0).then_some(0)));
         }
         self.arrivals = dictionary.arrivals.len();
     }
 
     #[inline(always)]
     fn row(&self, cell: Cell, code: Code) -> &[u128] {
-        &self.rows[cell as usize][code as usize * self.lanes..][..self.lanes]
+        &self.cells[cell as usize].rows[code as usize * self.lanes..][..self.lanes]
     }
 
-    /// What a change adds to the only sum.
+    /// The mask of what some writes change, and what they add to the sum. The latter has a meaning only with one lane.
     #[inline(always)]
-    pub fn change(&self, cell: Cell, old: Code, new: Code) -> u128 {
-        let terms = &self.rows[cell as usize];
-        terms[new as usize].wrapping_sub(terms[old as usize])
+    pub fn effect(&self, codes: &[Code], writes: &[Write]) -> (u64, u128) {
+        writes.iter().fold((0, 0), |(changed, change): (u64, u128), &Write { cell, code }| {
+            let (old, terms) = (codes.get(cell as usize).copied().unwrap_or(0), &self.cells[cell as usize]);
+            let difference = terms.rows[code as usize].wrapping_sub(terms.rows[old as usize]);
+            (changed | if old == code { 0 } else { terms.bit }, change.wrapping_add(difference))
+        })
     }
 
     #[inline(always)]

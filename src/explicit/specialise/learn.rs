@@ -6,18 +6,40 @@
 use super::tries::*;
 use crate::layout::{Cell, Event, Frame, Source, Write};
 use smallvec::SmallVec;
-use std::ops::Range;
 
 /// A cell with more values is not tested ahead of a fork.
 const GUARD_VALUES: usize = 48;
 
+/// A fork of a check with more tasks is not merged into the one around it, so that it can be skipped as a whole.
+const MERGED_TASKS: usize = 4;
+
 /// A solution of an action.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Solution {
-    pub writes: Range<usize>,
-    pub weight: u64,
     /// `UNKNOWN` unless the step is in the tries.
     pub step: Link,
+    /// The task that gave it.
+    pub task: u32,
+    /// Otherwise, where the batch holds its writes.
+    pub start: u32,
+    pub end: u32,
+    pub weight: u64,
+}
+
+impl Solution {
+    #[inline(always)]
+    pub fn learned(step: Link, weight: u64, task: u32) -> Solution {
+        Solution { step, task, start: 0, end: 0, weight }
+    }
+
+    #[inline(always)]
+    pub fn writes<'a>(&self, words: Words<'a>, local: &'a [Write]) -> &'a [Write] {
+        if self.step == Link::UNKNOWN {
+            &local[self.start as usize..self.end as usize]
+        } else {
+            words.writes(self.step)
+        }
+    }
 }
 
 /// The bit that stands for a source in masks. A collection has one for all its cells.
@@ -35,15 +57,6 @@ pub fn bit(frame: &Frame, source: Source) -> u64 {
 #[inline(always)]
 pub fn collection_bit(collection: u32) -> u64 {
     1 << (63 - collection % 64)
-}
-
-#[inline(always)]
-pub fn key(frame: &mut Frame, source: Source) -> u128 {
-    match source {
-        Source::Cell(cell) => frame.code(cell).into(),
-        Source::Class(class) => frame.class_key(class),
-        Source::Effect | Source::Tie => 0,
-    }
 }
 
 /// Members are numbered from the first cell after the leaves, to keep their tables dense.
@@ -94,8 +107,8 @@ impl Known {
 pub enum Gap {
     /// Somewhere in the trie of this task.
     Task(Address),
-    /// The `MEMBERS` node here has no task for this member.
-    Member(Address, Cell),
+    /// A `MEMBERS` node of this task has no task for this member.
+    Member { node: Address, owner: Address, member: Cell },
 }
 
 pub struct Learner<'a, 'r> {
@@ -114,9 +127,9 @@ pub struct Learner<'a, 'r> {
 }
 
 impl Learner<'_, '_> {
-    /// `prefix` is what led to the task, and `above` the tasks around it.
-    pub fn learn(mut self, gap: Gap, prefix: &[Event], above: impl Iterator<Item = Address>) -> Option<()> {
-        let tries = self.writer.tries;
+    /// `prefix` is what led to the task.
+    pub fn learn(mut self, gap: Gap, prefix: &[Event]) -> Option<()> {
+        let words = self.writer.tries.words();
         self.known.truncate(0);
         for event in prefix {
             if let Event::Read(source) = *event {
@@ -124,51 +137,58 @@ impl Learner<'_, '_> {
             }
         }
         // The table with no entry for this state: who holds it, and the key.
-        let mut missing = None;
-        match gap {
-            Gap::Member(node, member) => missing = Some((node + 1, member_key(self.frame, member))),
-            Gap::Task(task) => {
-                let mut holder = task;
-                while let table @ Link(_) = tries.link(holder)
-                    && matches!(table.kind(), TABLE | HASHED)
-                {
-                    let source = word_source(tries.word(table.address()));
-                    self.known.insert(source);
-                    let key = key(self.frame, source);
-                    missing = Some((holder, key));
-                    match tries.place(table, key).filter(|&place| tries.link(place) != Link::UNKNOWN) {
-                        Some(place) => holder = place,
-                        None => break,
-                    }
-                }
-            }
-        }
+        let missing = match gap {
+            Gap::Member { node, member, .. } => Some((node + 1, member_key(self.frame, member))),
+            Gap::Task(task) => self.follow(task),
+        };
         let present =
-            missing.map_or_else(|| tries.link(gap.address()), |(holder, key)| tries.get(tries.link(holder), key));
+            missing.map_or_else(|| words.link(gap.task()), |(holder, key)| words.get(words.link(holder), key));
         if present != Link::UNKNOWN {
             return Some(());
         }
-        let (mut link, mask) = self.task()?;
-        match gap {
-            Gap::Member(_, member) => link = self.member(member, link, mask)?,
-            Gap::Task(task) => tries.widen_mask(task, mask),
-        }
+        let (link, mask) = match gap {
+            Gap::Member { owner, member, .. } => self.branch(owner, MEMBER | member)?,
+            Gap::Task(task) => self.task(task)?,
+        };
         // Masks come first: whoever follows the new link may rely on them at once.
-        above.for_each(|task| tries.widen_mask(task, mask));
+        words.lineage(gap.task()).for_each(|task| words.widen_mask(task, mask));
         match missing {
             _ if link == Link::UNKNOWN => {}
             Some((holder, key)) => self.writer.insert(holder, key, link)?,
-            None => self.writer.publish(gap.address(), link),
+            None => self.writer.publish(gap.task(), link),
         }
         Some(())
     }
 
-    fn member(&mut self, member: Cell, link: Link, mask: u64) -> Option<Link> {
-        if link == Link::DONE { Some(link) } else { self.writer.add(TASK, &task_words(link, member, mask)) }
+    /// Makes a task's known tests, and gives the last of them.
+    fn follow(&mut self, mut holder: Address) -> Option<(Address, u128)> {
+        let (words, mut last) = (self.writer.tries.words(), None);
+        while matches!(words.link(holder).kind(), TABLE | HASHED) {
+            let table = words.link(holder);
+            let source = word_source(words.word(table.address()));
+            self.known.insert(source);
+            let key = self.frame.key_of(source);
+            last = Some((holder, key));
+            let Some(place) = words.place(table, key) else { break };
+            holder = place;
+        }
+        last
+    }
+
+    /// Consumes the events of a new task. Gives a link to it, or `DONE` if it has nothing to do, and its mask.
+    fn branch(&mut self, parent: Address, choice: u32) -> Option<(Link, u64)> {
+        let (words, task) = (self.writer.tries.words(), self.writer.allocate(&[], TASK_WORDS)?);
+        let (link, mask) = self.task(task)?;
+        if link == Link::DONE {
+            self.writer.retract(task, TASK_WORDS);
+            return Some((link, 0));
+        }
+        (task..).zip(task_words(link, parent, choice, mask)).for_each(|(address, word)| words.set(address, word));
+        Some((Link::new(TASK, task), mask))
     }
 
     /// Consumes the events of one task, and gives its trie and mask.
-    fn task(&mut self) -> Option<(Link, u64)> {
+    fn task(&mut self, task: Address) -> Option<(Link, u64)> {
         let outer = self.known.added.len();
         let (mut tests, mut results) = (SmallVec::<[Source; 16]>::new(), SmallVec::<[u32; 4]>::new());
         let mut unlearnable = None;
@@ -193,15 +213,17 @@ impl Learner<'_, '_> {
                     self.known.insert(guard);
                     tests.push(guard);
                 }
-                self.fork(count)?
+                self.fork(task, count)?
             }
-            (_, Some(&Event::ForkMembers(collection))) => self.fork_members(collection)?,
+            (_, Some(&Event::ForkMembers(collection))) => self.fork_members(task, collection)?,
             _ if self.is_false && self.events.iter().all(|event| *event == Event::Join) => (Link::FALSE, 0),
             _ => (self.steps(&results)?, 0),
         };
         for &source in tests.iter().rev().filter(|_| unlearnable != Some(Link::UNKNOWN)) {
-            link = self.writer.table(source_word(source), &[(key(self.frame, source), link)])?;
-            mask |= bit(self.frame, source);
+            let bit = bit(self.frame, source);
+            link =
+                self.writer.table((source_word(source), bit.trailing_zeros()), &[(self.frame.key_of(source), link)])?;
+            mask |= bit;
         }
         self.known.truncate(outer);
         Some((link, mask))
@@ -230,13 +252,15 @@ impl Learner<'_, '_> {
             .find(|guard| is_small(guard) && count(guard) >= 2 && 3 * count(guard) >= 2 * firsts.len())
     }
 
-    /// Consumes a fork, and gives the choice, trie and mask of each branch that ran.
-    fn branches(&mut self) -> Option<Vec<(u32, Link, u64)>> {
+    /// Consumes a fork, and gives the choice, link and mask of each branch that ran.
+    fn branches(&mut self, parent: Address, kind: u32) -> Option<Vec<(u32, Link, u64)>> {
         let mut branches = Vec::new();
         self.events = &self.events[1..];
         loop {
             match self.events.split_off_first()? {
-                Event::Branch(choice) => branches.push(self.task().map(|(link, mask)| (choice.0, link, mask))?),
+                Event::Branch(choice) => {
+                    branches.push(self.branch(parent, kind | choice.0).map(|(link, mask)| (choice.0, link, mask))?)
+                }
                 Event::Join if matches!(self.events.first(), None | Some(Event::Branch(_) | Event::Join)) => {
                     return Some(branches);
                 }
@@ -245,33 +269,40 @@ impl Learner<'_, '_> {
         }
     }
 
-    fn fork(&mut self, count: u32) -> Option<(Link, u64)> {
-        let mut branches = self.branches()?;
-        branches.extend((branches.len() as u32..count).map(|choice| (choice, Link::UNKNOWN, 0)));
-        branches.retain(|branch| branch.1 != Link::DONE);
-        if branches.is_empty() {
-            return Some((Link::DONE, 0));
+    fn fork(&mut self, parent: Address, count: u32) -> Option<(Link, u64)> {
+        let (words, branches) = (self.writer.tries.words(), self.branches(parent, 0)?);
+        let mut node = vec![0];
+        for &(_, task, _) in branches.iter().filter(|branch| branch.1 != Link::DONE) {
+            let inner = words.link(task.address());
+            match (inner.kind() == FORK).then(|| words.slice(inner.address() + 1, words.word(inner.address()) as usize))
+            {
+                Some(tasks) if self.is_action || tasks.len() <= MERGED_TASKS => node.extend(tasks),
+                _ => node.push(task.address() as u32),
+            }
         }
-        let tasks = branches.iter().flat_map(|&(choice, link, mask)| task_words(link, choice, mask));
-        let fork = self.writer.add(FORK, &[branches.len() as u32].into_iter().chain(tasks).collect::<Vec<_>>())?;
+        for choice in branches.len() as u32..count {
+            node.push(self.writer.allocate(&task_words(Link::UNKNOWN, parent, choice, 0), TASK_WORDS)? as u32);
+        }
+        node[0] = node.len() as u32 - 1;
+        let fork = if node[0] == 0 { Link::DONE } else { self.writer.add(FORK, &node)? };
         Some((fork, branches.iter().fold(0, |mask, branch| mask | branch.2)))
     }
 
-    fn fork_members(&mut self, collection: u32) -> Option<(Link, u64)> {
-        let (mut entries, mut all) = (Vec::new(), collection_bit(collection));
-        for (member, link, mask) in self.branches()? {
-            entries.push((member_key(self.frame, member), self.member(member, link, mask)?));
-            all |= mask;
-        }
-        let table = self.writer.table(0, &entries)?;
-        Some((self.writer.add(MEMBERS, &[collection, table.0])?, all))
+    fn fork_members(&mut self, parent: Address, collection: u32) -> Option<(Link, u64)> {
+        let branches = self.branches(parent, MEMBER)?;
+        let entries: Vec<_> =
+            branches.iter().map(|&(member, task, _)| (member_key(self.frame, member), task)).collect();
+        let table = self.writer.table((0, 0), &entries)?;
+        let mask = branches.iter().fold(collection_bit(collection), |mask, branch| mask | branch.2);
+        Some((self.writer.add(MEMBERS, &[collection, table.0])?, mask))
     }
 
     fn steps(&mut self, results: &[u32]) -> Option<Link> {
         let mut words = vec![results.len() as u32];
         for &number in results {
             let solution = &mut self.solutions[number as usize];
-            solution.step = self.writer.step(&self.writes[solution.writes.clone()], self.step_tasks)?;
+            solution.step =
+                self.writer.step(solution.writes(self.writer.tries.words(), self.writes), self.step_tasks)?;
             words.extend([solution.step.0, solution.weight as u32, (solution.weight >> 32) as u32]);
         }
         match words[..] {
@@ -283,14 +314,15 @@ impl Learner<'_, '_> {
 }
 
 impl Gap {
-    fn address(self) -> Address {
-        let (Gap::Task(address) | Gap::Member(address, _)) = self;
-        address
+    /// The innermost task that exists.
+    pub fn task(self) -> Address {
+        let (Gap::Task(task) | Gap::Member { owner: task, .. }) = self;
+        task
     }
 }
 
-fn task_words(link: Link, choice: u32, mask: u64) -> [u32; TASK_WORDS] {
-    [link.0, choice, mask as u32, (mask >> 32) as u32, 0, 0]
+fn task_words(link: Link, parent: Address, choice: u32, mask: u64) -> [u32; TASK_WORDS] {
+    [link.0, choice, mask as u32, (mask >> 32) as u32, 0, 0, parent as u32]
 }
 
 /// How many events are left of the task at hand.

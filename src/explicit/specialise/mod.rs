@@ -5,14 +5,19 @@
 //! names its generation, so nothing is lost or done twice. Any trouble in a state, be it a value that does not fit, a
 //! false check or an error, hands that state to the plain evaluator.
 
+mod gauge;
 mod generation;
 mod hashes;
+mod initial;
+mod labels;
 mod learn;
 mod record;
 mod shape;
 mod step;
 mod task;
+mod thread;
 mod tries;
+mod walk;
 
 pub use generation::{Generations, Tuning};
-pub use step::Specialised;
+pub use thread::Specialised;

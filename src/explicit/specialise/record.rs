@@ -1,6 +1,6 @@
 //! A specialised state as bytes: a header, the code of each leaf, then an entry for each member of a collection.
 
-use super::task::Changes;
+use super::walk::Changes;
 use crate::layout::{CELL_BITS, Cell, Code, Frame, Write};
 
 /// After the generation: how many of the last entries are new, the mask of what changed, and the first sum.
@@ -38,10 +38,11 @@ pub fn load(record: &[u8], frame: &mut Frame, changes: &mut Changes) -> u128 {
     u128::from_le_bytes(field(record, SUM))
 }
 
-/// Appends the frame's state, as a parent for [`write`].
-pub fn save(frame: &Frame, generation: u8, out: &mut Vec<u8>) {
+/// Appends the frame's state, with nothing marked as changed.
+pub fn save(frame: &Frame, (generation, sum): (u8, u128), out: &mut Vec<u8>) {
     out.push(generation);
-    out.extend_from_slice(&[0; LEAVES - 1]);
+    out.extend_from_slice(&[0; SUM - 1]);
+    out.extend_from_slice(&sum.to_le_bytes());
     out.extend_from_slice(bytemuck::cast_slice(frame.leaf_codes()));
     for collection in 0..frame.dictionary.layout.collections.len() as u32 {
         out.extend(frame.members(collection).iter().flat_map(|&cell| entry(Write { cell, code: frame.code(cell) })));

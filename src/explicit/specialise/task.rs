@@ -2,10 +2,12 @@
 //!
 //! Throughout, `None` means that the state must go to the plain evaluator.
 
-use super::learn::{self, Gap, Known, Learner, Solution, bit, collection_bit, member_key};
+use super::gauge::Gauge;
+use super::learn::{self, Gap, Known, Learner, Solution, member_key};
 use super::tries::*;
+use super::walk::{Stop, Walker};
 use crate::eval::{Action, Code, Machine};
-use crate::layout::{Cell, Choice, Event, Source, Write};
+use crate::layout::{Choice, Event, Frame, Source, Write};
 use crate::value::group::Permutation;
 use crate::value::{Value, fail};
 use std::ops::Range;
@@ -15,33 +17,24 @@ use std::ops::Range;
 pub enum Job<'a> {
     Solve(&'a Action),
     Check(&'a Code),
-    /// A formula on the step with these writes.
-    CheckStep(&'a Code, usize, usize),
-}
-
-/// How the state differs from one in which the check at hand is known to hold.
-#[derive(Default)]
-pub struct Changes {
-    pub mask: u64,
-    pub new_members: Vec<Cell>,
+    /// A formula on a step.
+    CheckStep(&'a Code, Solution),
 }
 
 #[derive(Default)]
 pub struct Runner {
-    /// The solutions of the actions that have been run in this batch, and their writes.
+    /// The solutions of the last action, and the writes of those in this batch that are not in the tries.
     pub solutions: Vec<Solution>,
     pub writes: Vec<Write>,
-    pub changes: Changes,
-    /// Visits and misses are counted in this state.
-    pub is_sampled: bool,
+    pub walker: Walker,
+    /// Solutions come in the order in which the evaluator would give them.
+    pub keeps_order: bool,
     /// The machine has not seen the frame's present state.
     pub is_stale: bool,
     pub step_tasks: usize,
     /// The orders in which a tie is tried; none if the group is too large for that.
     pub orders: Vec<Permutation>,
     pub evaluations: u64,
-    /// The tasks that are being run, outermost first.
-    stack: Vec<Address>,
     path: Vec<Choice>,
     events: Vec<Event>,
     known: Known,
@@ -53,143 +46,108 @@ pub struct Runner {
 const JUDGED_VISITS: Range<u32> = 48..1024;
 
 impl Runner {
+    pub fn new(step_tasks: usize, orders: Vec<Permutation>, keeps_order: bool) -> Runner {
+        Runner { step_tasks, orders, keeps_order, ..Runner::default() }
+    }
+
     /// Appends the solutions of an action.
     #[inline]
-    pub fn solve(&mut self, m: &mut Machine, tries: &Tries, root: Address, action: &Action) -> Option<()> {
-        self.stack.clear();
-        self.run::<false>(m, tries, root, &Job::Solve(action), false).map(drop)
-    }
-
-    /// With `skips`, only what [`Runner::changes`] may affect is looked at.
-    #[inline]
-    pub fn check(&mut self, m: &mut Machine, tries: &Tries, root: Address, job: Job, skips: bool) -> Option<bool> {
-        self.stack.clear();
-        self.visit::<true>(m, tries, root, &job, skips)
-    }
-
-    /// `is_clean`: the state that is known to pass ran this task too.
-    #[inline(always)]
-    fn visit<const CHECK: bool>(
+    pub fn solve(
         &mut self,
         m: &mut Machine,
         tries: &Tries,
-        task: Address,
-        job: &Job,
-        is_clean: bool,
-    ) -> Option<bool> {
-        if CHECK && is_clean && tries.double(task + MASK) & self.changes.mask == 0 {
-            return Some(true);
+        (gauge, root): (&mut Gauge, Address),
+        action: &Action,
+    ) -> Option<()> {
+        let first = self.solutions.len();
+        let job = Job::Solve(action);
+        self.gauged(m, tries, (gauge, job), |runner, m| runner.run::<false>(m, tries, (root, false), &job))?;
+        if self.keeps_order && self.solutions[first..].iter().all(|solution| solution.task != 0) {
+            self.solutions[first..]
+                .sort_by_cached_key(|solution| position(tries.words(), &m.frame, solution.task as usize));
         }
-        self.run::<CHECK>(m, tries, task, job, is_clean)
+        Some(())
     }
 
+    /// With `skips`, only what the walker's changes may affect is looked at.
+    #[inline]
+    pub fn check(&mut self, m: &mut Machine, tries: &Tries, root: Address, job: Job, skips: bool) -> Option<bool> {
+        match tries.words().link(root) {
+            Link::DONE => Some(true),
+            _ if skips && tries.words().double(root + MASK) & self.walker.changes.mask == 0 => Some(true),
+            Link::FALSE => Some(false),
+            _ => self.run::<true>(m, tries, (root, skips), &job),
+        }
+    }
+
+    /// Runs a job by its tries, with `by_tries`, or by the evaluator alone, whichever has been faster.
     #[inline(always)]
+    pub fn gauged(
+        &mut self,
+        m: &mut Machine,
+        tries: &Tries,
+        (gauge, job): (&mut Gauge, Job),
+        by_tries: impl FnOnce(&mut Self, &mut Machine) -> Option<bool>,
+    ) -> Option<bool> {
+        let (start, evaluations) = (gauge.begin(), self.evaluations);
+        // A tie is dealt with once in the tries, but would be every time outside them.
+        let result = if gauge.uses_tries() || m.runtime.symmetry.get().is_some() {
+            by_tries(self, m)
+        } else {
+            self.run_directly(m, tries, job)
+        };
+        gauge.end(start, self.evaluations - evaluations);
+        result
+    }
+
+    #[inline]
     fn run<const CHECK: bool>(
         &mut self,
         m: &mut Machine,
         tries: &Tries,
-        task: Address,
+        task: (Address, bool),
         job: &Job,
-        mut is_clean: bool,
     ) -> Option<bool> {
-        if self.is_sampled {
-            tries.set(task + VISITS, tries.word(task + VISITS) + 1);
-        }
-        let mut link = tries.link(task);
-        loop {
-            let at = link.address();
-            let source = match link.kind() {
-                TABLE => {
-                    let cell = tries.word(at);
-                    let code = u32::from(m.frame.code(cell));
-                    link = if code < tries.word(at + 1) { tries.link(at + 2 + code as usize) } else { Link::UNKNOWN };
-                    Source::Cell(cell)
-                }
-                HASHED => {
-                    let source = word_source(tries.word(at));
-                    link = tries.get(link, learn::key(&mut m.frame, source));
-                    source
-                }
-                _ if link == Link::DONE => return Some(true),
-                _ => return self.finish::<CHECK>(m, tries, (task, link), job, is_clean),
-            };
-            is_clean = CHECK && is_clean && bit(&m.frame, source) & self.changes.mask == 0;
-        }
+        self.walker.walk::<CHECK>(tries, &mut m.frame, task, &mut self.solutions);
+        if self.walker.stops.is_empty() { Some(true) } else { self.resolve::<CHECK>(m, tries, job) }
     }
 
-    /// What a task does once its tests are made.
-    fn finish<const CHECK: bool>(
-        &mut self,
-        m: &mut Machine,
-        tries: &Tries,
-        (task, link): (Address, Link),
-        job: &Job,
-        is_clean: bool,
-    ) -> Option<bool> {
-        let at = link.address();
-        match link.kind() {
-            STEP => self.take(tries, link, 1),
-            STEPS => (0..tries.word(at) as usize)
-                .map(|index| at + 1 + 3 * index)
-                .for_each(|entry| self.take(tries, Link(tries.word(entry)), tries.double(entry + 1))),
-            FORK => {
-                self.stack.push(task);
-                for branch in 0..tries.word(at) as usize {
-                    if !self.visit::<CHECK>(m, tries, at + 1 + branch * TASK_WORDS, job, is_clean)? {
-                        return Some(false);
-                    }
-                }
-                self.stack.pop();
-            }
-            MEMBERS => {
-                self.stack.push(task);
-                let collection = tries.word(at);
-                let may_be_new = CHECK && collection_bit(collection) & self.changes.mask != 0;
-                for index in 0..m.frame.members(collection).len() {
-                    let member = m.frame.members(collection)[index];
-                    let holds = match tries.get(tries.link(at + 1), member_key(&m.frame, member)) {
-                        Link::DONE => continue,
-                        Link::UNKNOWN => self.miss::<CHECK>(m, tries, Gap::Member(at, member), job, true)?,
-                        task => {
-                            let is_clean = is_clean && !(may_be_new && self.changes.new_members.contains(&member));
-                            self.visit::<CHECK>(m, tries, task.address(), job, is_clean)?
-                        }
-                    };
-                    if !holds {
-                        return Some(false);
-                    }
-                }
-                self.stack.pop();
-            }
-            _ if link == Link::FALSE => return Some(false),
-            _ => {
-                let is_learned = link == Link::UNKNOWN && self.is_worth_learning(tries, task);
-                return self.miss::<CHECK>(m, tries, Gap::Task(task), job, is_learned);
+    /// Deals with the stops in the order of the formula, since a false conjunct hides the errors of later ones.
+    #[inline(never)]
+    fn resolve<const CHECK: bool>(&mut self, m: &mut Machine, tries: &Tries, job: &Job) -> Option<bool> {
+        let mut stops: smallvec::SmallVec<[Stop; 4]> = self.walker.stops.drain(..).collect();
+        if CHECK && stops.len() > 1 && stops.iter().any(|stop| stop.link != Link::FALSE) {
+            stops.sort_by_cached_key(|stop| {
+                let mut position = position(tries.words(), &m.frame, stop.gap.task());
+                position.extend(if let Gap::Member { member, .. } = stop.gap {
+                    Some(m.frame.rank(member))
+                } else {
+                    None
+                });
+                position
+            });
+        }
+        for Stop { gap, link } in stops {
+            let is_learned = link == Link::UNKNOWN && self.is_worth_learning(tries.words(), gap);
+            if link == Link::FALSE || !self.miss::<CHECK>(m, tries, gap, job, is_learned)? {
+                return Some(false);
             }
         }
         Some(true)
     }
 
-    #[inline(always)]
-    fn take(&mut self, tries: &Tries, step: Link, weight: u64) {
-        let start = self.writes.len();
-        self.writes.extend(tries.writes(step));
-        self.solutions.push(Solution { writes: start..self.writes.len(), weight, step });
-    }
-
     /// A task that mostly misses learns only in sampled states. Its hits can still rise, and then it learns again.
-    fn is_worth_learning(&self, tries: &Tries, task: Address) -> bool {
-        let (visits, misses) = (tries.word(task + VISITS), tries.word(task + MISSES));
-        if self.is_sampled {
+    fn is_worth_learning(&self, words: Words, gap: Gap) -> bool {
+        let Gap::Task(task) = gap else { return true };
+        let (visits, misses) = (words.word(task + VISITS), words.word(task + MISSES));
+        if self.walker.is_sampled {
             let shift = u32::from(visits >= JUDGED_VISITS.end);
-            tries.set(task + VISITS, visits >> shift);
-            tries.set(task + MISSES, (misses + 1) >> shift);
+            words.set(task + VISITS, visits >> shift);
+            words.set(task + MISSES, (misses + 1) >> shift);
         }
-        self.is_sampled || visits < JUDGED_VISITS.start || misses < visits / 4 * 3
+        self.walker.is_sampled || visits < JUDGED_VISITS.start || misses < visits / 4 * 3
     }
 
-    #[cold]
-    #[inline(never)]
     fn miss<const CHECK: bool>(
         &mut self,
         m: &mut Machine,
@@ -198,16 +156,15 @@ impl Runner {
         job: &Job,
         is_learned: bool,
     ) -> Option<bool> {
+        let words = tries.words();
         self.path.clear();
-        match gap {
-            Gap::Task(_) if self.stack.is_empty() => {}
-            Gap::Task(task) => self.path.push(Choice(tries.word(task + CHOICE))),
-            Gap::Member(_, member) => self.path.push(Choice(member)),
-        }
-        self.path.extend(self.stack.iter().skip(1).rev().map(|&task| Choice(tries.word(task + CHOICE))));
+        self.path.extend(if let Gap::Member { member, .. } = gap { Some(Choice(member)) } else { None });
+        self.path.extend(words.lineage(gap.task()).map(|task| Choice(words.word(task + CHOICE) & !MEMBER)));
+        // The root is no choice.
+        self.path.pop();
         let start = (self.solutions.len(), self.writes.len(), m.printed.len());
         let is_learned = is_learned && !tries.is_full();
-        let (mut holds, mut is_recorded) = self.evaluate(m, job, is_learned, is_learned)?;
+        let (mut holds, mut is_recorded) = self.evaluate(m, words, job, is_learned, is_learned)?;
         let prefix = self.copy_log(m);
         if m.is_tied {
             if is_recorded
@@ -216,22 +173,22 @@ impl Runner {
             {
                 // The tie lies in a branch, which now is a task of its own.
                 self.discard(m, start);
-                return match gap {
-                    Gap::Task(task) => self.run::<CHECK>(m, tries, task, job, false),
-                    Gap::Member(node, member) => match tries.get(tries.link(node + 1), member_key(&m.frame, member)) {
-                        task if task.kind() == TASK => self.run::<CHECK>(m, tries, task.address(), job, false),
-                        _ => None,
-                    },
+                let task = match gap {
+                    Gap::Task(task) => task,
+                    Gap::Member { node, member, .. } => {
+                        words.get(words.link(node + 1), member_key(&m.frame, member)).address()
+                    }
                 };
+                return self.run::<CHECK>(m, tries, (task, false), job);
             }
             self.discard(m, start);
-            (holds, is_recorded) = self.evaluate_in_every_order(m, job, is_learned)?;
+            (holds, is_recorded) = self.evaluate_in_every_order(m, words, job, is_learned)?;
         }
-        if !is_recorded || self.learn(m, tries, gap, job, prefix, holds).is_none() {
+        if (!is_recorded || self.learn(m, tries, gap, job, prefix, holds).is_none()) && CHECK {
             // Nobody knows what was read, so from now on these tasks are never skipped.
-            let own = if let Gap::Task(task) = gap { Some(task) } else { None };
-            self.stack.iter().chain(&own).filter(|_| CHECK).for_each(|&task| tries.widen_mask(task, u64::MAX));
+            words.lineage(gap.task()).for_each(|task| words.widen_mask(task, u64::MAX));
         }
+        self.solutions[start.0..].iter_mut().for_each(|solution| solution.task = gap.task() as u32);
         Some(holds)
     }
 
@@ -263,7 +220,7 @@ impl Runner {
             is_action: matches!(job, Job::Solve(_)),
             is_false: !holds,
         };
-        learner.learn(gap, prefix, self.stack.iter().copied())
+        learner.learn(gap, prefix)
     }
 
     /// Lets the machine see the frame's state.
@@ -276,23 +233,30 @@ impl Runner {
         m.is_tied = false;
     }
 
-    /// Evaluates a formula on a step without any trie.
-    pub fn check_directly(&mut self, m: &mut Machine, job: Job) -> Option<bool> {
+    /// Evaluates a job without any trie.
+    pub fn run_directly(&mut self, m: &mut Machine, tries: &Tries, job: Job) -> Option<bool> {
         self.path.clear();
-        let (holds, _) = self.evaluate(m, &job, false, false)?;
+        let (holds, _) = self.evaluate(m, tries.words(), &job, false, false)?;
         (!m.is_tied).then_some(holds)
     }
 
     /// Replays the path and evaluates the task at its end. Gives the truth value, and whether the log is whole.
-    fn evaluate(&mut self, m: &mut Machine, job: &Job, is_recording: bool, will_fork: bool) -> Option<(bool, bool)> {
+    fn evaluate(
+        &mut self,
+        m: &mut Machine,
+        words: Words,
+        job: &Job,
+        is_recording: bool,
+        will_fork: bool,
+    ) -> Option<(bool, bool)> {
         self.evaluations += 1;
         m.frame.dictionary.catch_up();
         self.enter(m, is_recording);
         m.frame.log.begin(&self.path, is_recording, will_fork);
         let result = match *job {
             Job::Check(code) => code.truth(m),
-            Job::CheckStep(code, start, end) => {
-                m.set_next(&m.frame.patched(&self.writes[start..end]));
+            Job::CheckStep(code, solution) => {
+                m.enter_step(solution.writes(words, &self.writes));
                 let result = code.truth(m);
                 m.clear_next();
                 result
@@ -308,11 +272,8 @@ impl Runner {
                 }
                 self.writes[start..].sort_unstable();
                 m.frame.log.push(Event::Result(self.solutions.len() as u32));
-                self.solutions.push(Solution {
-                    writes: start..self.writes.len(),
-                    weight: m.weight,
-                    step: Link::UNKNOWN,
-                });
+                let (start, end) = (start as u32, self.writes.len() as u32);
+                self.solutions.push(Solution { step: Link::UNKNOWN, task: 0, start, end, weight: m.weight });
                 Ok(true)
             }),
         };
@@ -323,15 +284,21 @@ impl Runner {
 
     /// Evaluates a task whole, under each renaming of the symmetric values. If all agree the tie is harmless, in every
     /// state that matches what any of them read.
-    fn evaluate_in_every_order(&mut self, m: &mut Machine, job: &Job, is_learned: bool) -> Option<(bool, bool)> {
+    fn evaluate_in_every_order(
+        &mut self,
+        m: &mut Machine,
+        words: Words,
+        job: &Job,
+        is_learned: bool,
+    ) -> Option<(bool, bool)> {
         let first = self.solutions.len();
-        let (holds, mut is_recorded) = self.evaluate(m, job, is_learned, false)?;
+        let (holds, mut is_recorded) = self.evaluate(m, words, job, is_learned, false)?;
         let prefix = self.copy_log(m);
         let end = (self.solutions.len(), self.writes.len(), m.printed.len());
         let steps = |runner: &Runner, range: Range<usize>| {
             let mut steps: Vec<_> = runner.solutions[range]
                 .iter()
-                .map(|solution| runner.writes[solution.writes.clone()].to_vec())
+                .map(|solution| solution.writes(words, &runner.writes).to_vec())
                 .collect();
             steps.sort_unstable();
             steps.dedup();
@@ -340,7 +307,7 @@ impl Runner {
         let expected = steps(self, first..end.0);
         for order in 1..self.orders.len().max(2) {
             m.order = Some(self.orders.get(order)?.clone());
-            let result = self.evaluate(m, job, is_learned, false);
+            let result = self.evaluate(m, words, job, is_learned, false);
             m.order = None;
             let (agrees, is_whole) = result.map(|(truth, is_whole)| (truth == holds, is_whole))?;
             if !agrees || steps(self, end.0..self.solutions.len()) != expected {
@@ -354,4 +321,12 @@ impl Runner {
         self.events.retain(|event| *event != Event::Read(Source::Tie));
         Some((holds, is_recorded))
     }
+}
+
+/// Orders tasks as the evaluator meets them.
+fn position(words: Words, frame: &Frame, task: Address) -> Vec<u64> {
+    let place = |choice: u32| if choice & MEMBER == 0 { choice.into() } else { frame.rank(choice & !MEMBER) };
+    let mut position: Vec<u64> = words.lineage(task).map(|task| place(words.word(task + CHOICE))).collect();
+    position.reverse();
+    position
 }

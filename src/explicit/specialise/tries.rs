@@ -14,14 +14,14 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 pub type Address = usize;
 
 /// An address, with the kind of what lies there in the low three bits.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub struct Link(pub u32);
 
-/// The cell, the size, then a link for each code.
+/// The cell, the shape, a link for each code, then `UNKNOWN` for the codes beyond.
 pub const TABLE: u32 = 1;
-/// The source, the size less one, the count, then entries of three key words and a link.
+/// The source, the shape with the size less one, the count, then entries of three key words and a link.
 pub const HASHED: u32 = 2;
-/// The count, then tasks.
+/// The count, then the addresses of tasks.
 pub const FORK: u32 = 3;
 /// The collection, then a link to a table from each member to `DONE` or a `TASK`.
 pub const MEMBERS: u32 = 4;
@@ -33,7 +33,7 @@ pub const TASK: u32 = 7;
 
 impl Link {
     pub const UNKNOWN: Link = Link(0);
-    /// No step, or true.
+    /// No step, or true. Its address is that of a task which is always done.
     pub const DONE: Link = Link(8);
     pub const FALSE: Link = Link(16);
     /// It has an effect, so it must be evaluated every time.
@@ -61,7 +61,23 @@ pub const MASK: usize = 2;
 /// Counted in a sample of the states.
 pub const VISITS: usize = 4;
 pub const MISSES: usize = 5;
-pub const TASK_WORDS: usize = 6;
+/// The task that forked it, or 0.
+pub const PARENT: usize = 6;
+pub const TASK_WORDS: usize = 7;
+
+/// Marks a choice that is a member's cell.
+pub const MEMBER: u32 = 1 << 31;
+
+/// A table's shape is its size, and which bit of a mask stands for its source.
+#[inline(always)]
+pub fn table_size(shape: u32) -> u32 {
+    shape >> 6
+}
+
+#[inline(always)]
+pub fn mask_bit(shape: u32) -> u32 {
+    shape & 63
+}
 
 const CLASS: u32 = 1 << 31;
 
@@ -99,12 +115,13 @@ impl Tries {
     /// The first `roots` tasks exist from the start.
     pub fn new(bytes: usize, roots: usize) -> Tries {
         let used = Tries::root(roots);
-        let words = bytemuck::zeroed_slice_box((used + bytes / 4).min(1 << 29));
+        let words: Box<[AtomicU32]> = bytemuck::zeroed_slice_box((used + bytes / 4).min(1 << 27));
+        words[Link::DONE.address()].store(Link::DONE.0, Relaxed);
         Tries { words, used: AtomicUsize::new(used), steps: Mutex::default() }
     }
 
     pub fn root(number: usize) -> Address {
-        4 + number * TASK_WORDS
+        1 + (1 + number) * TASK_WORDS
     }
 
     pub fn bytes(&self) -> usize {
@@ -116,36 +133,50 @@ impl Tries {
     }
 
     #[inline(always)]
-    pub fn word(&self, address: Address) -> u32 {
-        self.words[address].load(Relaxed)
+    pub fn words(&self) -> Words<'_> {
+        Words(&self.words)
+    }
+
+    pub fn writer(&self) -> Writer<'_> {
+        Writer { tries: self, steps: self.steps.lock() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Words<'a>(&'a [AtomicU32]);
+
+impl<'a> Words<'a> {
+    #[inline(always)]
+    pub fn word(self, address: Address) -> u32 {
+        self.0[address].load(Relaxed)
     }
 
     #[inline(always)]
-    pub fn double(&self, address: Address) -> u64 {
+    pub fn double(self, address: Address) -> u64 {
         u64::from(self.word(address)) | u64::from(self.word(address + 1)) << 32
     }
 
     #[inline(always)]
-    pub fn link(&self, address: Address) -> Link {
-        Link(self.words[address].load(Acquire))
+    pub fn link(self, address: Address) -> Link {
+        Link(self.0[address].load(Acquire))
     }
 
     /// Counts may lose an update; they only guide.
-    pub fn set(&self, address: Address, word: u32) {
-        self.words[address].store(word, Relaxed);
+    pub fn set(self, address: Address, word: u32) {
+        self.0[address].store(word, Relaxed);
     }
 
-    pub fn widen_mask(&self, task: Address, mask: u64) {
+    pub fn widen_mask(self, task: Address, mask: u64) {
         if mask & !self.double(task + MASK) != 0 {
-            self.words[task + MASK].fetch_or(mask as u32, Relaxed);
-            self.words[task + MASK + 1].fetch_or((mask >> 32) as u32, Relaxed);
+            self.0[task + MASK].fetch_or(mask as u32, Relaxed);
+            self.0[task + MASK + 1].fetch_or((mask >> 32) as u32, Relaxed);
         }
     }
 
     /// Where a table keeps its link for `key`, if it has room for one.
     #[inline(always)]
-    pub fn place(&self, table: Link, key: u128) -> Option<Address> {
-        let (at, size) = (table.address(), self.word(table.address() + 1) as usize);
+    pub fn place(self, table: Link, key: u128) -> Option<Address> {
+        let (at, size) = (table.address(), table_size(self.word(table.address() + 1)) as usize);
         if table.kind() == TABLE {
             return (key < size as u128).then_some(at + 2 + key as usize);
         }
@@ -163,29 +194,41 @@ impl Tries {
     }
 
     #[inline(always)]
-    pub fn get(&self, table: Link, key: u128) -> Link {
+    pub fn get(self, table: Link, key: u128) -> Link {
+        if table.kind() == TABLE {
+            return self
+                .link(table.address() + 2 + (key as u32).min(table_size(self.word(table.address() + 1))) as usize);
+        }
         let Some(place) = self.place(table, key) else { return Link::UNKNOWN };
         let link = self.link(place);
         // Another key may have taken the free entry since the probe.
-        let is_ours = table.kind() == TABLE
-            || [self.word(place - 3), self.word(place - 2), self.word(place - 1)] == key_words(key);
+        let is_ours = [self.word(place - 3), self.word(place - 2), self.word(place - 1)] == key_words(key);
         if is_ours { link } else { Link::UNKNOWN }
     }
 
     #[inline(always)]
-    pub fn writes(&self, step: Link) -> impl ExactSizeIterator<Item = Write> {
-        let at = step.address();
-        let words = &self.words[at + 1..][..2 * self.word(at) as usize];
-        words.chunks_exact(2).map(|pair| Write { cell: pair[0].load(Relaxed), code: pair[1].load(Relaxed) as u16 })
+    pub fn slice(self, address: Address, count: usize) -> impl ExactSizeIterator<Item = u32> + 'a {
+        self.0[address..][..count].iter().map(|word| word.load(Relaxed))
     }
 
     #[inline(always)]
-    pub fn step_task(&self, step: Link, number: usize) -> Address {
-        step.address() + 1 + 2 * self.word(step.address()) as usize + number * TASK_WORDS
+    pub fn writes(self, step: Link) -> &'a [Write] {
+        let count = self.word(step.address()) as usize;
+        let words = &self.0[step.address() + 1..][..2 * count];
+        // SAFETY: a `Write` is two words of which any bits are valid, and a step never changes once it has a link.
+        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), count) }
     }
 
-    pub fn writer(&self) -> Writer<'_> {
-        Writer { tries: self, steps: self.steps.lock() }
+    /// The task and those around it, innermost first.
+    pub fn lineage(self, task: Address) -> impl Iterator<Item = Address> + 'a {
+        std::iter::successors(Some(task), move |&task| {
+            Some(self.word(task + PARENT) as usize).filter(|&parent| parent != 0)
+        })
+    }
+
+    #[inline(always)]
+    pub fn step_task(self, step: Link, number: usize) -> Address {
+        step.address() + 1 + 2 * self.word(step.address()) as usize + number * TASK_WORDS
     }
 }
 
@@ -196,6 +239,11 @@ impl Writer<'_> {
         self.tries.used.store((at + size).min(self.tries.words.len()), Relaxed);
         self.tries.words.get(at..at + size)?.iter().zip(words).for_each(|(place, &word)| place.store(word, Relaxed));
         Some(at)
+    }
+
+    /// Gives back the last allocation, which nothing was written to, if it is this one.
+    pub fn retract(&mut self, address: Address, size: usize) {
+        _ = self.tries.used.compare_exchange(address + size, address, Relaxed, Relaxed);
     }
 
     pub fn add(&mut self, kind: u32, words: &[u32]) -> Option<Link> {
@@ -211,7 +259,7 @@ impl Writer<'_> {
         if let Some(&known) = self.steps.get(writes) {
             return Some(known);
         }
-        let words = writes.iter().flat_map(|write| [write.cell, write.code.into()]);
+        let words = writes.iter().flat_map(|write| [write.cell, bytemuck::cast([write.code, 0])]);
         let words: Vec<u32> = [writes.len() as u32].into_iter().chain(words).collect();
         // The index of steps is charged to the same budget.
         let step = Link::new(STEP, self.allocate(&words, 2 * words.len() + 8 + tasks * TASK_WORDS)?);
@@ -220,16 +268,16 @@ impl Writer<'_> {
     }
 
     /// A table with these entries, and room for more.
-    pub fn table(&mut self, source: u32, entries: &[(u128, Link)]) -> Option<Link> {
+    pub fn table(&mut self, (source, bit): (u32, u32), entries: &[(u128, Link)]) -> Option<Link> {
         let greatest = entries.iter().map(|entry| entry.0).max().unwrap_or(0);
-        let table = match source & CLASS == 0 && greatest < 16 + 16 * entries.len() as u128 {
+        let table = match source & CLASS == 0 && greatest < 31 + 16 * entries.len() as u128 {
             true => {
-                let size = (greatest as usize + 2).next_power_of_two();
-                Link::new(TABLE, self.allocate(&[source, size as u32], 2 + size)?)
+                let size = (greatest as usize + 2).next_power_of_two() - 1;
+                Link::new(TABLE, self.allocate(&[source, (size as u32) << 6 | bit], 3 + size)?)
             }
             false => {
                 let size = (2 * entries.len()).next_power_of_two().max(2);
-                Link::new(HASHED, self.allocate(&[source, size as u32 - 1], 3 + 4 * size)?)
+                Link::new(HASHED, self.allocate(&[source, (size as u32 - 1) << 6 | bit], 3 + 4 * size)?)
             }
         };
         entries.iter().for_each(|&(key, link)| self.fill(table, key, link));
@@ -237,18 +285,18 @@ impl Writer<'_> {
     }
 
     fn fill(&mut self, table: Link, key: u128, link: Link) {
-        let place = self.tries.place(table, key).expect("the table has room");
+        let place = self.tries.words().place(table, key).expect("the table has room");
         if table.kind() == HASHED {
-            (place - 3..).zip(key_words(key)).for_each(|(address, word)| self.tries.set(address, word));
-            self.tries.set(table.address() + 2, self.tries.word(table.address() + 2) + 1);
+            (place - 3..).zip(key_words(key)).for_each(|(address, word)| self.tries.words().set(address, word));
+            self.tries.words().set(table.address() + 2, self.tries.words().word(table.address() + 2) + 1);
         }
         self.publish(place, link);
     }
 
     /// Adds a new key to the table that `holder` links to.
     pub fn insert(&mut self, holder: Address, key: u128, link: Link) -> Option<()> {
-        let (tries, table) = (self.tries, self.tries.link(holder));
-        let (at, size) = (table.address(), tries.word(table.address() + 1) as usize);
+        let (tries, table) = (self.tries.words(), self.tries.words().link(holder));
+        let (at, size) = (table.address(), table_size(tries.word(table.address() + 1)) as usize);
         let has_room = if table.kind() == TABLE {
             key < size as u128
         } else {
@@ -267,7 +315,8 @@ impl Writer<'_> {
         };
         let entries =
             (0..size + usize::from(table.kind() == HASHED)).map(entry).filter(|entry| entry.1 != Link::UNKNOWN);
-        let larger = self.table(tries.word(at), &entries.chain([(key, link)]).collect::<Vec<_>>())?;
+        let larger = self
+            .table((tries.word(at), mask_bit(tries.word(at + 1))), &entries.chain([(key, link)]).collect::<Vec<_>>())?;
         self.publish(holder, larger);
         Some(())
     }
