@@ -12,6 +12,8 @@ pub mod pluscal;
 
 pub mod tla;
 
+pub mod types;
+
 pub mod layout;
 
 pub mod eval;

@@ -14,6 +14,7 @@ pub enum Verdict {
     Property,
     Assertion,
     EvalError,
+    TypeError,
     ParseError,
     ConfigError,
     #[default]

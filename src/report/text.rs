@@ -131,6 +131,7 @@ fn headline(outcome: &Outcome) -> String {
         (Verdict::Property, _) => format!("property{name} is violated"),
         (Verdict::Assertion, _) => "an assertion failed".into(),
         (Verdict::EvalError, _) => "an expression could not be evaluated".into(),
+        (Verdict::TypeError, _) => "the specification has type errors".into(),
         (Verdict::ParseError, _) => "the specification has errors".into(),
         (Verdict::ConfigError, _) => "the model's configuration has errors".into(),
         (Verdict::Incomplete, _) => "stopped before the end of the search, with no error found so far".into(),
