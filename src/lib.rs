@@ -22,6 +22,8 @@ pub mod plan;
 
 pub mod explicit;
 
+pub mod simulate;
+
 pub mod report;
 
 pub mod cli;

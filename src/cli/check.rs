@@ -1,42 +1,18 @@
 //! `kripke check`.
 
-use super::options::{self, Allowance, Scope};
-use super::output::{Output, page, print_diagnostics, print_json};
+use super::options::{self, Allowance};
+use super::output::Output;
 use super::process::keep;
-use crate::engine::Engine;
-use crate::engine::{Limits, Verdict};
+use super::subject::Subject;
+use crate::engine::{Engine, Limits, Verdict};
 use crate::explicit::{Explicit, Tuning};
-use crate::report::json;
-use crate::report::stream::Stream;
-use crate::report::text::{self, Page};
-use crate::tla::{self, Loaded, Request};
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// The root module, a .tla file
-    file: PathBuf,
     #[command(flatten)]
-    scope: Scope,
-    /// The initial predicate [default: Init]
-    #[arg(long, value_name = "NAME")]
-    init: Option<String>,
-    /// The next-state action [default: Next]
-    #[arg(long, value_name = "NAME")]
-    next: Option<String>,
-    /// The temporal formula of the behaviour, instead of --init and --next
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["init", "next"])]
-    spec: Option<String>,
-    /// An invariant to check: a name or an expression (repeatable, or comma-separated)
-    #[arg(long = "inv", value_name = "FORMULA")]
-    invariants: Vec<String>,
-    /// A temporal property to check (repeatable, or comma-separated)
-    #[arg(long = "property", value_name = "FORMULA")]
-    properties: Vec<String>,
-    /// Do not report states without a successor
-    #[arg(long)]
-    no_deadlock: bool,
+    subject: Subject,
 
     #[command(flatten)]
     allowance: Allowance,
@@ -85,36 +61,14 @@ impl Check {
             resume: self.resume,
             ..self.allowance.limits()
         };
-        let request = Request {
-            init: self.init,
-            next: self.next,
-            spec: self.spec,
-            invariants: self.invariants,
-            properties: self.properties,
-            no_deadlock: self.no_deadlock,
-            ..self.scope.request(self.file)
+        let loaded = match self.subject.load(output) {
+            Ok(loaded) => loaded,
+            Err(verdict) => return verdict,
         };
-        let Loaded { model, warnings } = match tla::load(&request) {
-            Ok(loaded) => keep(loaded),
-            Err(failure) => return output.failure(failure),
-        };
-        if !output.json {
-            print_diagnostics(warnings, &model.sources);
-        }
 
         let engine =
             Explicit { tuning: (!self.no_specialise).then(Tuning::default), profile: self.stats, keep_going: false };
-        let outcome = keep(engine.check(model, &limits, &output.progress()));
-
-        if output.json {
-            outcome.diagnostics.splice(..0, warnings.drain(..));
-            print_json(&json::search_result(outcome, &model.sources));
-        } else {
-            let page = Page { full_states: self.full_states, ..page(Stream::Out, &model.sources) };
-            Stream::Out.styled(&(page.profile(&outcome.profile) + &page.violation(outcome)));
-            print_diagnostics(&outcome.diagnostics, &model.sources);
-            Stream::Out.styled(&text::summary(outcome));
-        }
-        outcome.verdict
+        let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
+        output.search(outcome, loaded, self.full_states)
     }
 }

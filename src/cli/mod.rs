@@ -7,6 +7,8 @@ mod options;
 mod output;
 mod parse;
 mod process;
+mod simulate;
+mod subject;
 mod tlc;
 mod translate;
 
@@ -31,6 +33,8 @@ struct Arguments {
 enum Command {
     /// Check a model: its assumptions, invariants, properties and freedom from deadlock
     Check(Box<check::Check>),
+    /// Check random behaviours of a model: sampling, not proof
+    Simulate(Box<simulate::Simulate>),
     /// Report the errors of syntax, names and levels in a module
     Parse(parse::Parse),
     /// Evaluate a constant expression
@@ -62,6 +66,7 @@ pub fn main() -> ! {
     let output = Output { json };
     match command {
         Command::Check(check) => run(output, move || check.run(output)),
+        Command::Simulate(simulate) => run(output, move || simulate.run(output)),
         Command::Parse(parse) => run(output, move || parse.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),
         Command::Translate(translate) => run(output, move || translate.run(output)),

@@ -40,17 +40,27 @@ pub struct Allowance {
     /// Let the spec run commands, and write outside its folder and the working directory
     #[arg(long)]
     allow_exec: bool,
-    /// The seed of the spec's random choices, such as RandomElement
-    #[arg(long, value_name = "N", default_value_t, help_heading = "Model")]
-    seed: u64,
+    /// The seed of all random choices [default: 0, but a new one for each simulation]
+    #[arg(long, value_name = "N", help_heading = "Model")]
+    seed: Option<u64>,
+}
+
+/// Small enough to be typed again, and to survive any reader of JSON.
+pub fn fresh_seed() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0) >> 24
 }
 
 impl Allowance {
+    /// Without a seed, no two calls sample the same.
+    pub fn sampling_limits(&self) -> Limits {
+        Limits { seed: self.seed.unwrap_or_else(fresh_seed), ..self.limits() }
+    }
+
     pub fn limits(&self) -> Limits {
         Limits {
             time: self.time_limit,
             allow_exec: self.allow_exec,
-            seed: self.seed,
+            seed: self.seed.unwrap_or(0),
             cancel: cancel_on_signals(),
             ..Limits::default()
         }

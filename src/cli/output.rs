@@ -3,10 +3,10 @@
 use crate::engine::{Outcome, Verdict};
 use crate::report::progress::Progress;
 use crate::report::stream::Stream;
-use crate::report::text::Page;
+use crate::report::text::{self, Page};
 use crate::report::{json, without_search};
 use crate::source::{Diagnostic, Sources};
-use crate::tla::Failure;
+use crate::tla::{Failure, Loaded};
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -19,6 +19,20 @@ impl Output {
         match self.json {
             true => print_json(&json::result(outcome, sources)),
             false => print_diagnostics(&outcome.diagnostics, sources),
+        }
+        outcome.verdict
+    }
+
+    /// Shows the result of going through a model's behaviours.
+    pub fn search(self, outcome: &mut Outcome, Loaded { model, warnings }: &mut Loaded, full_states: bool) -> Verdict {
+        if self.json {
+            outcome.diagnostics.splice(..0, warnings.drain(..));
+            print_json(&json::search_result(outcome, &model.sources));
+        } else {
+            let page = Page { full_states, ..page(Stream::Out, &model.sources) };
+            Stream::Out.styled(&(page.profile(&outcome.profile) + &page.violation(outcome)));
+            print_diagnostics(&outcome.diagnostics, &model.sources);
+            Stream::Out.styled(&text::summary(outcome));
         }
         outcome.verdict
     }

@@ -48,7 +48,29 @@ pub struct Outcome {
     pub statistics: Statistics,
     /// Costs by action and invariant, if they were asked for.
     pub profile: Vec<Cost>,
+    /// The named actions, if the run kept track of them.
+    pub actions: Vec<ActionCount>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a run saw of an action.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ActionCount {
+    pub name: String,
+    /// Of the action's body.
+    pub span: Span,
+    pub has_fired: bool,
+    /// If they were counted.
+    pub steps: Option<u64>,
+}
+
+/// How much a simulation has sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample {
+    /// Those that were completed.
+    pub runs: u64,
+    pub steps: u64,
+    pub seed: u64,
 }
 
 /// A formula that is false, and the bound values for which it is.
@@ -70,6 +92,8 @@ pub struct Statistics {
     /// That two states shared a fingerprint, so that one was missed.
     pub collision_odds: f64,
     pub elapsed: Duration,
+    /// Of a simulation, which counts no distinct states.
+    pub sample: Option<Sample>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -45,6 +45,7 @@ pub struct Machine<'r> {
     pub is_tied: bool,
     /// Evaluate as if symmetric values had been renamed so, to see whether that matters.
     pub order: Option<Permutation>,
+    pub sampler: super::sample::Sampler,
 
     pub(super) slots: Vec<Value>,
     /// Slots of the procedures and closures that are waiting for a call to return.
@@ -94,6 +95,7 @@ impl<'r> Machine<'r> {
             local: Default::default(),
             is_tied: false,
             order: None,
+            sampler: Default::default(),
             slots: Vec::new(),
             saved: Vec::new(),
             closures: Closures::new(),
@@ -150,6 +152,15 @@ impl<'r> Machine<'r> {
         let mark = scratch::mark();
         let result = work(self);
         self.release(mark);
+        result
+    }
+
+    /// Runs `work`, whose loops free no temporaries, so that a sink may keep values as they are.
+    #[inline]
+    pub fn keeping_temporaries<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.is_repeatable, false);
+        let result = work(self);
+        self.is_repeatable = outer;
         result
     }
 

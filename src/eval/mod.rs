@@ -15,15 +15,17 @@ pub mod modules;
 mod native;
 mod operations;
 mod runtime;
+mod sample;
 mod scope;
 
 pub use code::{Action, Code};
-pub use compile::{Label, Role};
+pub use compile::{Branch, Label, Role};
 pub use explain::explain;
 pub use flags::Flags;
 pub use machine::{Machine, Sink};
 pub use native::{Call, Native};
 pub use runtime::{Runtime, STACK_BYTES, on_large_stack};
+pub use sample::Dice;
 pub use scope::Scope;
 
 use crate::engine::{Limits, Observer};

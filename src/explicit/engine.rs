@@ -36,24 +36,34 @@ impl Default for Explicit {
 
 impl Engine for Explicit {
     fn check(&self, model: &Model, limits: &Limits, observer: &dyn Observer) -> Outcome {
-        on_large_stack(|| {
-            let mut runtime = Runtime::new(model, limits, observer);
-            let mut outcome = self.run(&mut runtime).unwrap_or_else(|outcome| *outcome);
-            outcome.diagnostics.extend(runtime.take_warnings());
-            outcome.statistics.elapsed = runtime.start.elapsed();
-            outcome
-        })
+        with_runtime((model, limits, observer), |_| {}, |runtime| self.searches(runtime))
     }
 }
 
-/// An early end of the run.
-type Ended<T = ()> = Result<T, Box<Outcome>>;
+/// Checks the assumptions, has `explore` go through the behaviours, and checks the postconditions.
+pub fn with_runtime(
+    (model, limits, observer): (&Model, &Limits, &dyn Observer),
+    prepare: impl FnOnce(&Runtime) + Send,
+    explore: impl FnOnce(&mut Runtime) -> Ended<Outcome> + Send,
+) -> Outcome {
+    on_large_stack(|| {
+        let mut runtime = Runtime::new(model, limits, observer);
+        prepare(&runtime);
+        let mut outcome = run(&mut runtime, explore).unwrap_or_else(|outcome| *outcome);
+        outcome.diagnostics.extend(runtime.take_warnings());
+        outcome.statistics.elapsed = runtime.start.elapsed();
+        outcome
+    })
+}
 
-fn ended(verdict: Verdict, diagnostic: Diagnostic) -> Outcome {
+/// An early end of the run.
+pub type Ended<T = ()> = Result<T, Box<Outcome>>;
+
+pub fn ended(verdict: Verdict, diagnostic: Diagnostic) -> Outcome {
     Outcome { verdict, diagnostics: vec![diagnostic], ..Outcome::default() }
 }
 
-fn refused(refusal: Box<Refusal>) -> Box<Outcome> {
+pub fn refused(refusal: Box<Refusal>) -> Box<Outcome> {
     Box::new(ended(refusal.0, refusal.1))
 }
 
@@ -100,29 +110,29 @@ pub(super) fn set_symmetry(runtime: &Runtime) -> Ended {
     Ok(())
 }
 
-impl Explicit {
-    fn run(&self, runtime: &mut Runtime) -> Ended<Outcome> {
-        let model = runtime.model;
-        check_constants(runtime, &model.assumptions, Stage::Assumption)?;
-        let mut outcome = match model.behaviour {
-            _ if runtime.exit.load(Relaxed) => Outcome::default(),
-            Behaviour::None => Outcome { verdict: Verdict::Ok, ..Outcome::default() },
-            _ => self.searches(runtime)?,
-        };
-        if matches!(outcome.verdict, Verdict::Ok | Verdict::Deadlock | Verdict::Invariant | Verdict::Property) {
-            *runtime.statistics.lock() = outcome.statistics.clone();
-            *runtime.shared.counterexample.lock() = outcome.trace.clone();
-            match check_constants(runtime, &model.postconditions, Stage::Postcondition) {
-                Err(failed) if outcome.verdict == Verdict::Ok => {
-                    outcome = Outcome { statistics: outcome.statistics, ..*failed }
-                }
-                Err(failed) => outcome.diagnostics.extend(failed.diagnostics),
-                Ok(()) => {}
+fn run(runtime: &mut Runtime, explore: impl FnOnce(&mut Runtime) -> Ended<Outcome>) -> Ended<Outcome> {
+    let model = runtime.model;
+    check_constants(runtime, &model.assumptions, Stage::Assumption)?;
+    let mut outcome = match model.behaviour {
+        _ if runtime.exit.load(Relaxed) => Outcome::default(),
+        Behaviour::None => Outcome { verdict: Verdict::Ok, ..Outcome::default() },
+        _ => explore(runtime)?,
+    };
+    if matches!(outcome.verdict, Verdict::Ok | Verdict::Deadlock | Verdict::Invariant | Verdict::Property) {
+        *runtime.statistics.lock() = outcome.statistics.clone();
+        *runtime.shared.counterexample.lock() = outcome.trace.clone();
+        match check_constants(runtime, &model.postconditions, Stage::Postcondition) {
+            Err(failed) if outcome.verdict == Verdict::Ok => {
+                outcome = Outcome { statistics: outcome.statistics, ..*failed }
             }
+            Err(failed) => outcome.diagnostics.extend(failed.diagnostics),
+            Ok(()) => {}
         }
-        Ok(outcome)
     }
+    Ok(outcome)
+}
 
+impl Explicit {
     /// Symmetry is used for safety only, and only while it proves true.
     fn searches(&self, runtime: &mut Runtime) -> Ended<Outcome> {
         let plan = Plan::new(&mut Machine::new(runtime, 0), true).map_err(refused)?;

@@ -3,16 +3,17 @@
 mod canonical;
 pub mod checkpoint;
 mod continuity;
-mod engine;
-mod expander;
+pub(crate) mod engine;
+pub(crate) mod expander;
 mod fingerprint;
+pub(crate) mod ground;
 pub mod liveness;
-mod plain;
+pub(crate) mod plain;
 mod prefetch;
-mod replay;
+pub(crate) mod replay;
 pub mod search;
 pub mod space;
-mod specialise;
+pub(crate) mod specialise;
 pub mod store;
 mod walk;
 

@@ -18,6 +18,8 @@ pub struct Program<'r> {
     pub plan: Plan,
     pub flags: Flags,
     pub next: Action,
+    /// The disjuncts of `next`, for taking one step at a time. A search has none.
+    pub branches: Vec<Action>,
     /// The initial checks, then the state checks.
     pub state_checks: Vec<Code>,
     pub step_checks: Vec<Code>,
@@ -48,6 +50,9 @@ pub struct Finding {
     /// The state beyond the expanded one, if there is one and it matters. Its values are permanent.
     pub successor: Option<Vec<Value>>,
 }
+
+/// Takes an initial state, and tells whether to go on.
+pub type InitialSink<'a> = dyn FnMut(&mut Machine, Fingerprint, &[Value]) -> ControlFlow<()> + 'a;
 
 pub type Found<T = ()> = std::result::Result<T, Box<Finding>>;
 
@@ -93,6 +98,7 @@ impl<'r> Program<'r> {
             plan,
             flags,
             next,
+            branches: Vec::new(),
             view,
             stuttering,
         })
@@ -130,23 +136,23 @@ impl<'r> Program<'r> {
     }
 
     /// Emits a share of the initial states that lie within the constraints, and counts all that it generates.
-    pub fn initial(
-        &self,
-        m: &mut Machine,
-        (part, parts): (usize, usize),
-        emit: &mut dyn FnMut(&mut Machine, Fingerprint, &[Value]) -> ControlFlow<()>,
-    ) -> Found<u64> {
+    pub fn initial(&self, m: &mut Machine, (part, parts): (usize, usize), emit: &mut InitialSink) -> Found<u64> {
         let has_effects =
             self.plan.init.iter().any(|(expr, scope)| scope.flags(expr, m.runtime).intersects(Flags::EFFECTS));
         if has_effects && part > 0 {
             return Ok(0);
         }
         let init = m.compile_action(&self.plan.init, Role::Init { part, parts: if has_effects { 1 } else { parts } });
+        self.initial_by(m, (&init, m.runtime.limits.seed), emit)
+    }
+
+    /// As [`Program::initial`], by a compiled initial predicate and a seed for its random choices.
+    pub fn initial_by(&self, m: &mut Machine, (init, seed): (&Action, u64), emit: &mut InitialSink) -> Found<u64> {
         m.reset();
-        (m.level, m.local.random) = (0, m.runtime.limits.seed);
+        (m.level, m.local.random) = (0, seed);
         let (mut generated, mut found) = (0u64, None);
         let needs_state = !self.constraints.is_empty() || !self.view.is_empty();
-        let result = m.solve(&init, &mut |m| {
+        let result = m.solve(init, &mut |m| {
             let state = next_state(m, "the initial predicate")?;
             generated = generated.saturating_add(m.weight);
             let admitted =
@@ -216,13 +222,13 @@ impl<'r> Program<'r> {
         first.map_or(Ok(()), Err)
     }
 
-    fn label_state(&self, m: &mut Machine, batch: &mut Batch) -> Found {
+    pub fn label_state(&self, m: &mut Machine, batch: &mut Batch) -> Found {
         label(m, &self.state_atoms, &mut batch.state_labels).map_err(|error| finding(Fault::State(NO_CHECK), error))?;
         batch.state_labels.extend_from_slice(&self.stuttering);
         Ok(())
     }
 
-    fn step(
+    pub fn step(
         &self,
         m: &mut Machine,
         (old, sums): (&[Value], &Sums),
@@ -256,7 +262,7 @@ impl<'r> Program<'r> {
 }
 
 impl Finding {
-    fn at(mut self: Box<Self>, runtime: &Runtime, successor: &[Value]) -> Box<Self> {
+    pub fn at(mut self: Box<Self>, runtime: &Runtime, successor: &[Value]) -> Box<Self> {
         self.successor = Some(successor.iter().map(|&value| runtime.heap.keep(value)).collect());
         self
     }

@@ -19,6 +19,8 @@ pub struct Replay<'r> {
     space: &'r ModelSpace<'r>,
     expander: ModelExpander<'r>,
     named_next: Action,
+    /// The action of each step, where the steps have just been taken on the plain evaluator.
+    witnessed: Option<Vec<Option<ActionLabel>>>,
 }
 
 /// The named action that the machine is in.
@@ -36,7 +38,7 @@ pub fn verdict_of(error: &Error) -> Verdict {
     }
 }
 
-fn unconfirmed() -> Outcome {
+pub fn unconfirmed() -> Outcome {
     let message = "the search found a counterexample that the plain evaluator does not confirm; \
         this can happen if a VIEW hides what matters, and is otherwise a bug in kripke";
     Outcome { verdict: Verdict::SystemError, diagnostics: vec![Diagnostic::error(None, message)], ..Outcome::default() }
@@ -48,10 +50,14 @@ impl<'r> Replay<'r> {
         let named_next = expander.m.compile_action(expander.program.plan.next.as_slice(), Role::NamedNext);
         expander.program.next = named_next.clone();
         expander.is_costed = false;
-        Replay { space, expander, named_next }
+        Replay { space, expander, named_next, witnessed: None }
     }
 
-    fn states(&mut self, path: &[Record]) -> Vec<State> {
+    pub fn witnessed(self, actions: Vec<Option<ActionLabel>>) -> Self {
+        Replay { witnessed: Some(actions), ..self }
+    }
+
+    pub fn states(&mut self, path: &[Record]) -> Vec<State> {
         let heap = &self.space.runtime.heap;
         let state = |record: &Record| {
             self.expander.m.reset();
@@ -73,6 +79,9 @@ impl<'r> Replay<'r> {
 
     /// `None` if the next-state action has no such step; otherwise the name of its action, if that has one.
     fn action(&mut self, behaviour: &[State], to: &[Value]) -> Option<Option<ActionLabel>> {
+        if let Some(actions) = &self.witnessed {
+            return actions.get(behaviour.len() - 1).cloned();
+        }
         let (next, flags, wanted) = (self.named_next.clone(), self.expander.program.flags, digest(function::tuple(to)));
         let (m, mut found) = (self.enter(behaviour), None);
         plain::seed(m, flags);
@@ -86,7 +95,7 @@ impl<'r> Replay<'r> {
     }
 
     /// `None` if the states are no behaviour.
-    fn trace(&mut self, states: &[State], loop_start: Option<usize>) -> Option<Trace> {
+    pub fn trace(&mut self, states: &[State], loop_start: Option<usize>) -> Option<Trace> {
         let model = self.space.runtime.model;
         let alias = model.alias.as_ref().map(|alias| self.expander.m.compile(&alias.expr));
         let is_repeatable =
@@ -127,22 +136,26 @@ impl<'r> Replay<'r> {
     }
 
     pub fn fault(&mut self, fault: Fault, path: &[Record]) -> Outcome {
-        let mut states = self.states(path);
+        let states = self.states(path);
         let has_effects = self.expander.program.flags.contains(crate::eval::Flags::MUTATES);
         let again = self.find_again(&states).filter(|finding| finding.fault == fault || path.is_empty());
         let stored = || self.space.findings.lock().get(&fault).cloned();
         let is_repeatable =
             !has_effects && !self.expander.program.flags.contains(crate::eval::Flags::VOLATILE) && !path.is_empty();
         let Some(finding) = again.or_else(|| stored().filter(|_| !is_repeatable)) else { return unconfirmed() };
+        self.describe(*finding, states)
+    }
 
+    /// What is wrong in the last of the states, or on a step from it.
+    pub fn describe(&mut self, finding: Finding, mut states: Vec<State>) -> Outcome {
         let mut outcome = Outcome { verdict: Verdict::Deadlock, ..Outcome::default() };
-        outcome.stage = Some(if path.is_empty() { Stage::Init } else { Stage::Next });
+        outcome.stage = Some(if states.is_empty() { Stage::Init } else { Stage::Next });
         if let Some((check, is_beyond)) =
             self.expander.program.check_of(finding.fault).map(|(check, is_beyond)| (check.clone(), is_beyond))
         {
             (outcome.verdict, outcome.stage, outcome.violated) =
                 (check.verdict, Some(check.stage), Some(check.name.to_string()));
-            let is_step = finding.successor.is_some() && !is_beyond && !path.is_empty();
+            let is_step = finding.successor.is_some() && !is_beyond && !states.is_empty();
             let behaviour: Vec<State> =
                 states.iter().chain(finding.successor.iter().filter(|_| !is_step)).cloned().collect();
             let m = self.enter(&behaviour);
@@ -155,7 +168,7 @@ impl<'r> Replay<'r> {
             outcome.verdict = verdict_of(error);
             let mut diagnostic = self.space.runtime.diagnose(error);
             let plan = &self.expander.program.plan;
-            let formula = if path.is_empty() { plan.init.first() } else { plan.next.as_ref() };
+            let formula = if states.is_empty() { plan.init.first() } else { plan.next.as_ref() };
             diagnostic.span = diagnostic.span.or(formula.map(|(expr, _)| expr.span));
             outcome.diagnostics.push(diagnostic);
         }

@@ -1,7 +1,7 @@
 //! An outcome for programs. Values and traces are in ITF, the Informal Trace Format of Apalache and Quint.
 
 use super::place;
-use crate::engine::{ActionLabel, Cost, Outcome, Reason, Trace};
+use crate::engine::{ActionCount, ActionLabel, Cost, Outcome, Reason, Trace};
 use crate::source::{Diagnostic, Severity, Sources, Span};
 use crate::value::Datum;
 use serde_json::{Map, Value, json};
@@ -18,17 +18,30 @@ pub fn search_result(outcome: &Outcome, sources: &Sources) -> Value {
     if let Some(name) = &outcome.violated {
         result["violated"] = name.as_str().into();
     }
-    result["distinct"] = statistics.distinct.into();
-    result["generated"] = statistics.generated.into();
-    result["queued"] = statistics.queued.into();
-    result["depth"] = statistics.depth.into();
-    result["collision_odds"] = statistics.collision_odds.into();
+    if let Some(sample) = statistics.sample {
+        result["runs"] = sample.runs.into();
+        result["steps"] = sample.steps.into();
+        result["seed"] = sample.seed.into();
+    } else {
+        result["distinct"] = statistics.distinct.into();
+        result["generated"] = statistics.generated.into();
+        result["queued"] = statistics.queued.into();
+        result["depth"] = statistics.depth.into();
+        result["collision_odds"] = statistics.collision_odds.into();
+    }
     result["seconds"] = statistics.elapsed.as_secs_f64().into();
     if !outcome.explanation.is_empty() {
         result["explanation"] = outcome.explanation.iter().map(|each| reason(each, sources)).collect();
     }
     if let Some(found) = &outcome.trace {
         result["trace"] = trace(found, sources);
+    }
+    if !outcome.actions.is_empty() {
+        let count = |action: &ActionCount| {
+            let object = json!({"name": action.name, "fired": action.has_fired, "steps": action.steps});
+            located(object, Some(action.span), sources)
+        };
+        result["actions"] = outcome.actions.iter().map(count).collect();
     }
     if !outcome.profile.is_empty() {
         result["profile"] = outcome.profile.iter().map(|each| cost(each, sources)).collect();

@@ -112,6 +112,13 @@ pub fn summary(outcome: &Outcome) -> String {
     if statistics.generated > 0 || statistics.distinct > 0 {
         text += &format!("{}, in {}\n", totals(statistics), duration(statistics.elapsed));
     }
+    if let Some(sample) = statistics.sample {
+        let caveat = match outcome.verdict {
+            Verdict::Ok | Verdict::Incomplete => "This is sampling, not proof: other behaviours may fail. ",
+            _ => "",
+        };
+        text += &format!("{caveat}{DIM}Repeat it with --seed {}.{DIM:#}\n", sample.seed);
+    }
     if outcome.verdict == Verdict::Ok && statistics.collision_odds > 0.0 {
         let odds = statistics.collision_odds;
         text += &format!("{DIM}The odds that a fingerprint collision hid a state are {odds:.1e}.{DIM:#}\n");
@@ -122,6 +129,7 @@ pub fn summary(outcome: &Outcome) -> String {
 fn headline(outcome: &Outcome) -> String {
     let name = violated_name(outcome);
     match (outcome.verdict, outcome.stage) {
+        (Verdict::Ok, _) if outcome.statistics.sample.is_some() => "no error found in the sampled behaviours".into(),
         (Verdict::Ok, _) => "no error found".into(),
         (Verdict::Assumption, Some(Stage::Postcondition)) => format!("postcondition{name} does not hold"),
         (Verdict::Assumption, _) if name.is_empty() => "an assumption does not hold".into(),
@@ -140,6 +148,9 @@ fn headline(outcome: &Outcome) -> String {
 }
 
 pub(super) fn totals(statistics: &Statistics) -> String {
+    if let Some(sample) = statistics.sample {
+        return format!("{}, {}", counted(sample.runs, "complete run"), counted(sample.steps, "step"));
+    }
     let Statistics { distinct, generated, queued, depth, .. } = *statistics;
     let queued = if queued > 0 { format!(", {} queued", grouped(queued)) } else { String::new() };
     format!(

@@ -23,7 +23,9 @@ pub struct Mode {
     /// Only whether there is a solution matters.
     is_probe: bool,
     /// The formula is one of the disjuncts of the next-state action, and those are to be named.
-    is_named: bool,
+    pub is_named: bool,
+    /// What is left of the way to the only disjunct that is wanted. With it, choices may be sampled.
+    pub branch: Option<Rc<super::Branch>>,
     share: Option<Rc<Share>>,
 }
 
@@ -40,10 +42,10 @@ impl Mode {
             Role::Init { part, parts } if parts > 1 => Some(Rc::new(Share { part, parts, turn: Cell::new(0) })),
             _ => None,
         };
-        Mode { is_probe: false, is_named: role == Role::NamedNext, share }
+        Mode { is_probe: false, is_named: role == Role::NamedNext, branch: None, share }
     }
 
-    fn unnamed(&self) -> Mode {
+    pub fn unnamed(&self) -> Mode {
         Mode { is_named: false, ..self.clone() }
     }
 
@@ -60,6 +62,9 @@ impl Mode {
 impl Compiler<'_, '_> {
     pub(super) fn action(&mut self, expr: &Expr, scope: &Scope, mode: Mode, then: Action) -> Action {
         self.m.units.nodes += 1;
+        if let Some(routed) = self.on_route(expr, scope, &mode, &then) {
+            return routed;
+        }
         let is_call = matches!(scope.referent(expr, self.runtime), Some((Meaning::Operator(..), _)));
         if !scope.reads_next(self.flags(expr, scope)) && !(mode.is_named && is_call) {
             return self.guard(expr, scope, &mode, then);
@@ -190,7 +195,7 @@ impl Compiler<'_, '_> {
         action(move |m| enter.lazy(m).and_then(|_| body(m)))
     }
 
-    fn test(&mut self, expr: &Expr, scope: &Scope, then: Action) -> Action {
+    pub(super) fn test(&mut self, expr: &Expr, scope: &Scope, then: Action) -> Action {
         let condition = self.condition(expr, scope);
         action(move |m| if condition.holds(m)? { then(m) } else { Ok(true) })
     }
@@ -210,7 +215,7 @@ impl Compiler<'_, '_> {
     }
 
     /// Once every variable has a value, TLC no longer branches: the formula is a plain Boolean.
-    fn branching(
+    pub(super) fn branching(
         &mut self,
         expr: &Expr,
         scope: &Scope,
@@ -280,6 +285,7 @@ impl Compiler<'_, '_> {
         if op == Op::Equal && !at.is_primed && matches!(unfolded.kind, Kind::Variable(id) if id.0 as usize == target) {
             return self.keep(source, scope, then);
         }
+        let place = mode.branch.as_ref().map(|_| self.place(source, scope));
         let (source, assigned) = (self.value(source, scope), mode.after_assignment(&then));
         scope.site(expr).action(move |m| {
             let source = source.lazy(m)?;
@@ -297,7 +303,11 @@ impl Compiler<'_, '_> {
                 Op::In => source,
                 _ => Value::object(Form::Powerset, &[m.set_operand(source)?]),
             };
-            m.fork_members(choices, |m, member| m.assign(target, member, |m| assigned(m)))
+            let mut assign = |m: &mut Machine, member| m.assign(target, member, |m| assigned(m));
+            match place {
+                Some(place) => m.choose_member(choices, place, &mut assign),
+                None => m.fork_members(choices, assign),
+            }
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod action;
 mod binder;
+mod branch;
 mod call;
 mod guard;
 mod memo;
@@ -10,6 +11,7 @@ mod update;
 mod value;
 
 pub use binder::Target;
+pub use branch::Branch;
 
 use super::code::{Action, Code, Site, Slot, action};
 use super::scope::{self, CACHE_SLOTS, Delayed, Meaning};

@@ -132,7 +132,7 @@ fn all_registers(call: &Call, is_wanted: fn(Value) -> bool) -> Result<Value> {
     function::of(&mut keys.filter(|&key| is_wanted(key)).map(|key| (key, values(key))).collect::<Vec<_>>())
 }
 
-fn statistics(call: &Call) -> [(&'static str, Value); 7] {
+fn statistics(call: &Call) -> Vec<(&'static str, Value)> {
     let runtime = call.machine.runtime;
     let statistics = runtime.statistics.lock().clone();
     [
@@ -144,19 +144,25 @@ fn statistics(call: &Call) -> [(&'static str, Value); 7] {
         ("duration", runtime.start.elapsed().as_secs()),
         ("worker", call.machine.worker as u64),
     ]
+    .into_iter()
+    .chain(statistics.sample.map(|sample| ("traces", sample.runs + 1)))
     .map(|(name, count)| (name, Value::int(count as i64)))
+    .collect()
 }
 
 fn configuration(call: &Call) -> Result<Value> {
     let program = std::env::current_exe().unwrap_or_default();
-    call.record(&[
-        ("mode", call.string("bfs")),
+    let (runtime, sample) = (call.machine.runtime, call.machine.runtime.statistics.lock().sample);
+    let depth = sample.and(runtime.limits.length).map(|length| ("depth", Value::int(length.into())));
+    let fields = [
+        ("mode", call.string(if sample.is_some() { "simulate" } else { "bfs" })),
         ("deadlock", Value::bool(call.machine.runtime.model.check_deadlock)),
         ("worker", Value::index(banks(call).len())),
-        ("seed", call.string("0")),
+        ("seed", call.string(&runtime.limits.seed.to_string())),
         ("fingerprint", call.string("0")),
         ("install", call.string(&program.to_string_lossy())),
-    ])
+    ];
+    call.record(&Vec::from_iter(fields.into_iter().chain(depth)))
 }
 
 /// Specs compare `timestamp` with the date of a feature, so it is that of the TLC whose behaviour is matched.

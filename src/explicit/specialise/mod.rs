@@ -20,4 +20,5 @@ mod tries;
 mod walk;
 
 pub use generation::{Generations, Tuning};
+pub use step::stroll::Stroller;
 pub use thread::Specialised;

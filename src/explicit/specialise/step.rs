@@ -1,5 +1,7 @@
 //! Expanding a specialised state. It mirrors [`Program::expand`]; `None` hands the state over to that.
 
+pub mod stroll;
+
 use super::gauge::Gauge;
 use super::generation::Generation;
 use super::hashes::Hashes;
@@ -28,6 +30,7 @@ pub struct Roots {
     pub constraints: Address,
     pub state_atoms: Address,
     pub fairness: Address,
+    pub branches: Address,
     pub count: usize,
 }
 
@@ -45,6 +48,7 @@ impl Roots {
             constraints: take(program.constraints.len()),
             state_atoms: take(program.state_atoms.len()),
             fairness: take(program.plan.fairness.len()),
+            branches: take(program.branches.len()),
             count,
         }
     }

@@ -1,0 +1,79 @@
+//! `kripke simulate`.
+
+use super::options::{self, Allowance};
+use super::output::Output;
+use super::process::keep;
+use super::subject::Subject;
+use crate::engine::{Engine, Limits, Verdict};
+use crate::explicit::Tuning;
+use crate::simulate::Simulation;
+use clap::builder::RangedU64ValueParser;
+
+#[derive(clap::Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    subject: Subject,
+
+    #[command(flatten)]
+    allowance: Allowance,
+    /// How many behaviours to sample [default: 10000, or as many as --time-limit allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 62))]
+    runs: Option<u64>,
+    /// The steps of each behaviour [default: 100]
+    #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(..1 << 31))]
+    length: Option<u32>,
+    /// Threads to sample with; the result does not depend on it [default: every core]
+    #[arg(long, value_name = "N", value_parser = options::workers)]
+    workers: Option<usize>,
+
+    /// Make an action more or less likely than the others, as in Crash=0.01 (repeatable)
+    #[arg(long = "weight", value_name = "ACTION=FACTOR", value_parser = weight, help_heading = "Sampling")]
+    weights: Vec<(String, f64)>,
+    /// Prefer the actions that have rarely followed the last one
+    #[arg(long, help_heading = "Sampling")]
+    favour_rare: bool,
+    /// Begin each behaviour in a random one of the first N reachable states
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000_000), help_heading = "Sampling")]
+    from_reachable: Option<usize>,
+    /// Show a counterexample as it was found
+    #[arg(long, help_heading = "Sampling")]
+    no_shrink: bool,
+
+    /// How to simulate
+    #[arg(long, value_parser = ["explicit"], default_value = "explicit", help_heading = "Engine")]
+    engine: String,
+    /// Use only the plain evaluator, which is slower
+    #[arg(long, help_heading = "Engine")]
+    no_specialise: bool,
+
+    /// Show every variable in every state of a counterexample, not only what changed
+    #[arg(long, help_heading = "Output")]
+    full_states: bool,
+}
+
+fn weight(text: &str) -> Result<(String, f64), String> {
+    match text.rsplit_once('=').map(|(name, factor)| (name.trim(), factor.trim().parse())) {
+        Some((name, Ok(factor @ 1e-9..=1e9))) if !name.is_empty() => Ok((name.into(), factor)),
+        _ => Err("expected an action and a factor from 1e-9 to 1e9, as in Crash=0.01".into()),
+    }
+}
+
+impl Simulate {
+    pub fn run(self, output: Output) -> Verdict {
+        let limits = Limits { workers: self.workers, length: self.length, ..self.allowance.sampling_limits() };
+        let loaded = match self.subject.load(output) {
+            Ok(loaded) => loaded,
+            Err(verdict) => return verdict,
+        };
+        let engine = Simulation {
+            runs: self.runs.or(Simulation::default().runs.filter(|_| limits.time.is_none())),
+            weights: self.weights,
+            favours_rare: self.favour_rare,
+            reachable_starts: self.from_reachable,
+            shrinks: !self.no_shrink,
+            tuning: (!self.no_specialise).then(Tuning::default),
+        };
+        let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
+        output.search(outcome, loaded, self.full_states)
+    }
+}

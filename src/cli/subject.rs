@@ -1,0 +1,64 @@
+//! The options that choose a model, and loading it.
+
+use super::options::Scope;
+use super::output::{Output, print_diagnostics};
+use super::process::keep;
+use crate::engine::Verdict;
+use crate::tla::{self, Loaded, Request};
+use std::path::PathBuf;
+
+/// A specification and its behaviours.
+#[derive(clap::Args)]
+pub struct System {
+    /// The root module, a .tla file
+    file: PathBuf,
+    #[command(flatten)]
+    scope: Scope,
+    /// The initial predicate [default: Init]
+    #[arg(long, value_name = "NAME")]
+    init: Option<String>,
+    /// The next-state action [default: Next]
+    #[arg(long, value_name = "NAME")]
+    next: Option<String>,
+    /// The temporal formula of the behaviour, instead of --init and --next
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["init", "next"])]
+    spec: Option<String>,
+}
+
+/// A system, and what must hold of it.
+#[derive(clap::Args)]
+pub struct Subject {
+    #[command(flatten)]
+    system: System,
+    /// An invariant to check: a name or an expression (repeatable, or comma-separated)
+    #[arg(long = "inv", value_name = "FORMULA")]
+    invariants: Vec<String>,
+    /// A temporal property to check (repeatable, or comma-separated)
+    #[arg(long = "property", value_name = "FORMULA")]
+    properties: Vec<String>,
+    /// Do not report states without a successor
+    #[arg(long)]
+    no_deadlock: bool,
+}
+
+impl System {
+    pub fn request(self) -> Request {
+        Request { init: self.init, next: self.next, spec: self.spec, ..self.scope.request(self.file) }
+    }
+}
+
+impl Subject {
+    pub fn load(self, output: Output) -> Result<&'static mut Loaded, Verdict> {
+        let Subject { system, invariants, properties, no_deadlock } = self;
+        load(&Request { invariants, properties, no_deadlock, ..system.request() }, output)
+    }
+}
+
+/// Shows any errors. As text it shows the warnings too; JSON has them in the result.
+pub fn load(request: &Request, output: Output) -> Result<&'static mut Loaded, Verdict> {
+    let loaded = keep(tla::load(request).map_err(|failure| output.failure(failure))?);
+    if !output.json {
+        print_diagnostics(&loaded.warnings, &loaded.model.sources);
+    }
+    Ok(loaded)
+}
