@@ -11,6 +11,7 @@ mod simulate;
 mod subject;
 mod tlc;
 mod translate;
+mod typecheck;
 
 use crate::engine::Verdict;
 use clap::error::ErrorKind;
@@ -37,6 +38,8 @@ enum Command {
     Simulate(Box<simulate::Simulate>),
     /// Report the errors of syntax, names and levels in a module
     Parse(parse::Parse),
+    /// Infer and check the types of a module, with its @type comments
+    Typecheck(typecheck::Typecheck),
     /// Evaluate a constant expression
     Eval(Box<eval::Eval>),
     /// Translate the PlusCal algorithm in a module to TLA+, in place
@@ -68,6 +71,7 @@ pub fn main() -> ! {
         Command::Check(check) => run(output, move || check.run(output)),
         Command::Simulate(simulate) => run(output, move || simulate.run(output)),
         Command::Parse(parse) => run(output, move || parse.run(output)),
+        Command::Typecheck(typecheck) => run(output, move || typecheck.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),
         Command::Translate(translate) => run(output, move || translate.run(output)),
         Command::Tlc(_) | Command::Java(_) if json => {

@@ -1,7 +1,9 @@
 //! The TLA+ front end: modules and a configuration in, an [`ir::Model`](Model) out.
 
+mod comments;
 mod config;
 mod configure;
+mod definitions;
 mod levels;
 mod loader;
 mod lower;
@@ -22,6 +24,8 @@ use configure::Configurer;
 use loader::Loader;
 use std::path::PathBuf;
 
+pub use comments::{Comment, comments_with};
+pub use definitions::Definitions;
 pub use syntax::MAX_DEPTH;
 
 /// Which model to load. What is named here is added to the configuration, or replaces its counterpart there.
@@ -92,7 +96,7 @@ const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 <<
 /// Of each severity.
 const MAX_DIAGNOSTICS: usize = 100;
 
-fn abridged(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub(crate) fn abridged(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let (total, mut counts) = (diagnostics.len(), [0; 3]);
     let is_kept = |diagnostic: &Diagnostic| {
         counts[diagnostic.severity as usize] += 1;
@@ -149,6 +153,16 @@ pub fn load(request: &Request) -> Result<Loaded, Failure> {
 /// Checks syntax, names and levels. No configuration is read.
 pub fn parse(request: &Request) -> Result<Parsed, Failure> {
     Ok(run(request, |loader| loader.load_root().ok_or(Verdict::ParseError))?.1)
+}
+
+/// Every definition of the requested module, and the warnings. No configuration is read.
+pub fn load_definitions(request: &Request) -> Result<(Definitions, Vec<Diagnostic>), Failure> {
+    let (mut definitions, parsed) = run(request, |loader| {
+        let root = loader.load_root().ok_or(Verdict::ParseError)?;
+        Ok(definitions::lower_all(&mut loader.tree, root))
+    })?;
+    definitions.model.sources = parsed.sources;
+    Ok((definitions, parsed.warnings))
 }
 
 /// Checks the syntax of the root module's file alone.

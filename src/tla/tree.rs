@@ -16,6 +16,8 @@ macro_rules! tables {
             pub names: Names,
             /// String literals, in the order that SANY would meet them.
             pub literals: Vec<Name>,
+            /// From the name of what is defined twice to that of its first definition.
+            pub repeats: HashMap<Span, Span>,
             $(pub $field: Vec<$item>),*
         }
         $(

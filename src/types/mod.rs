@@ -3,7 +3,9 @@
 mod shape;
 #[cfg(test)]
 mod tests;
+mod tla;
 mod unifier;
 
 pub use shape::{Label, Row, Type};
+pub use tla::{Checked, Typing, check, infer};
 pub use unifier::{Head, Mismatch, Scheme, Term, Unifier};

@@ -93,7 +93,9 @@ impl Unifier {
 
     fn overwrite(&mut self, term: Term, node: Node) {
         let old = std::mem::replace(&mut self.nodes[term.0 as usize], node);
-        self.trail.push((term, old));
+        if self.attempts > 0 {
+            self.trail.push((term, old));
+        }
     }
 
     /// A variable, for a type or a row.
@@ -197,6 +199,14 @@ impl Unifier {
             self.trail.truncate(mark);
         }
         result
+    }
+
+    /// Runs a test, and leaves no trace of it. No term that it makes may be kept.
+    pub fn would_succeed(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        let terms = self.nodes.len();
+        let result = self.attempt(|unifier| Err::<(), _>(test(unifier)));
+        self.nodes.truncate(terms);
+        result == Err(true)
     }
 
     /// Makes two terms equal, or changes nothing.
@@ -310,6 +320,11 @@ impl Unifier {
     /// Keeps the variables of a term from being generalised by the definition just left.
     pub fn share(&mut self, term: Term) {
         self.lower(self.variables(&[term]), self.rank);
+    }
+
+    /// Keeps the variables of a term from ever being generalised.
+    pub fn fix(&mut self, term: Term) {
+        self.lower(self.variables(&[term]), 0);
     }
 
     pub fn generalise(&self, term: Term) -> Scheme {

@@ -5,6 +5,7 @@ mod examples;
 mod java;
 mod tlc;
 mod translate;
+mod typecheck;
 
 use serde_json::Value;
 use std::fs;

@@ -188,13 +188,9 @@ impl<'a, 'r> Configurer<'a, 'r> {
         }
         self.warn_of_unchecked_assumptions();
         let check_deadlock = !self.loader.request.no_deadlock && self.config.check_deadlock != Some(false);
-        let (formulas, root) = (std::mem::take(&mut self.formulas), self.root);
-        let (model, ()) = self.lower(|lowering, tree| {
-            for (name, expr) in tree[root].closure.iter().flat_map(|&module| &tree[module].assumptions) {
-                let name = name.map_or_else(|| "ASSUME".into(), |name| tree.names[name].clone());
-                let assumption = ir::Named { name, expr: lowering.formula(expr) };
-                lowering.model.assumptions.push(assumption);
-            }
+        let formulas = std::mem::take(&mut self.formulas);
+        let (model, ()) = self.lower(|lowering, _| {
+            lowering.assumptions();
             let (mut init, mut next) = (None, None);
             for Formula { section, name, expr } in formulas {
                 let (named, model) = (ir::Named { name, expr: lowering.formula(&expr) }, &mut lowering.model);

@@ -169,7 +169,7 @@ impl<'a> Lowering<'a> {
 
     /// The copy of a definition that belongs to the context `owner`, and is read in `context`. A nested definition
     /// takes both from its LET.
-    fn request(&mut self, def: DefId, owner: ContextId, context: ContextId) -> ir::DefId {
+    pub(super) fn request(&mut self, def: DefId, owner: ContextId, context: ContextId) -> ir::DefId {
         let own_frame = self.def_frames.get(&def).copied().filter(|_| self.tree[def].nested);
         let frame = own_frame.unwrap_or(self.contexts[owner].frame);
         if let Some(&id) = self.lowered.get(&(owner, def, frame)) {

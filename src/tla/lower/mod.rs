@@ -50,6 +50,8 @@ pub struct Lowering<'a> {
     overrides: &'a Overrides,
     pub model: ir::Model,
     pub errors: Vec<Diagnostic>,
+    /// A LET keeps even the definitions that nothing uses.
+    pub keeps_unused: bool,
     variables: HashMap<ParameterId, ir::VariableId>,
     context: ContextId,
     contexts: Vec<Context>,
@@ -81,6 +83,7 @@ impl<'a> Lowering<'a> {
             overrides,
             model,
             errors: Vec::new(),
+            keeps_unused: false,
             variables: variables().zip((0..).map(ir::VariableId)).collect(),
             context: ROOT,
             contexts: vec![Context { link: None, frame: TOP, leading: Vec::new() }],
@@ -100,6 +103,16 @@ impl<'a> Lowering<'a> {
         let lowered = self.expr(expr);
         self.drain(TOP);
         lowered
+    }
+
+    /// Adds the assumptions of the root module, and of all that it extends, to the model.
+    pub fn assumptions(&mut self) {
+        let tree = self.tree;
+        for (name, expr) in tree[self.root].closure.iter().flat_map(|&module| &tree[module].assumptions) {
+            let name = name.map_or_else(|| "ASSUME".into(), |name| tree.names[name].clone());
+            let assumption = ir::Named { name, expr: self.formula(expr) };
+            self.model.assumptions.push(assumption);
+        }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> ir::Expr {
@@ -229,6 +242,11 @@ impl<'a> Lowering<'a> {
                 Item::Instance(instance) => self.instance_frames.insert(instance, frame),
                 _ => None,
             };
+        }
+        for item in items {
+            if let (true, &Item::Def(def)) = (self.keeps_unused, item) {
+                self.request(def, ROOT, ROOT);
+            }
         }
         let body = lower(self);
         let (defs, span) = (self.drain(frame), body.span);

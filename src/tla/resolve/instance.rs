@@ -78,6 +78,8 @@ impl Resolver<'_> {
                 .notes
                 .extend(tree.origin(&symbol).filter(|&it| it != ident.span).map(|it| (Some(it), "the second".into())));
             self.diagnostics.push(warning);
+            let repeat = tree.origin(&symbol).zip(tree.origin(earlier));
+            self.tree.repeats.extend(repeat);
         }
         false
     }
