@@ -24,6 +24,8 @@ pub mod explicit;
 
 pub mod simulate;
 
+pub mod solver;
+
 pub mod report;
 
 pub mod cli;
