@@ -1,4 +1,4 @@
-//! A model checker for TLA+. Data flows one way: each module uses only those listed before it.
+//! A model checker for TLA+ and Quint. Data flows one way: each module uses only those listed before it.
 
 pub mod source;
 
@@ -17,6 +17,8 @@ pub mod types;
 pub mod layout;
 
 pub mod eval;
+
+pub mod quint;
 
 pub mod plan;
 

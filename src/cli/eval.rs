@@ -5,6 +5,7 @@ use super::output::{Output, page, print_diagnostics, print_json};
 use super::process::keep;
 use crate::engine::Verdict;
 use crate::eval::evaluate;
+use crate::quint;
 use crate::report::stream::Stream;
 use crate::report::{json, without_search};
 use crate::tla::{self, Loaded};
@@ -13,9 +14,9 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("module").args(["config", "constants", "libs"]).multiple(true).requires("file"))]
+#[command(group = clap::ArgGroup::new("module").args(["config", "main", "constants", "libs"]).multiple(true).requires("file"))]
 pub struct Eval {
-    /// A TLA+ expression without variables
+    /// An expression without variables, in the language of the file
     #[arg(allow_hyphen_values = true)]
     expression: String,
     /// The module whose definitions it may use [default: the standard modules]
@@ -30,12 +31,20 @@ impl Eval {
     pub fn run(self, output: Output) -> Verdict {
         let (limits, start) = (self.allowance.limits(), Instant::now());
         let request = self.file.map(|file| self.scope.request(file));
-        let (Loaded { model, warnings }, expression) = match tla::load_expression(&self.expression, request.as_ref()) {
+        let loaded = match &request {
+            Some(request) if quint::is_quint(&request.path) => quint::load_expression(&self.expression, request),
+            _ => tla::load_expression(&self.expression, request.as_ref()),
+        };
+        let (Loaded { model, warnings }, expression) = match loaded {
             Ok(loaded) => keep(loaded),
             Err(failure) => return output.failure(failure),
         };
         let mut outcome = without_search(Verdict::Ok, std::mem::take(warnings));
-        match keep(evaluate(model, expression, &limits, &output.progress())) {
+        let value = keep(evaluate(model, expression, &limits, &output.progress()));
+        if let (Ok(value), Some(notation)) = (&mut *value, &model.notation) {
+            *value = notation.at(expression.span, value);
+        }
+        match value {
             Ok(value) if output.json => {
                 let mut result = json::result(&outcome, &model.sources);
                 result["value"] = json::value(value);

@@ -9,6 +9,7 @@ mod parse;
 mod process;
 mod simulate;
 mod subject;
+mod test;
 mod tlc;
 mod translate;
 mod typecheck;
@@ -42,6 +43,8 @@ enum Command {
     Typecheck(typecheck::Typecheck),
     /// Evaluate a constant expression
     Eval(Box<eval::Eval>),
+    /// Execute the runs of a Quint module as tests
+    Test(Box<test::Test>),
     /// Translate the PlusCal algorithm in a module to TLA+, in place
     Translate(translate::Translate),
     /// Check a model with TLC's flags, output and exit codes (see `kripke tlc -help`)
@@ -73,6 +76,7 @@ pub fn main() -> ! {
         Command::Parse(parse) => run(output, move || parse.run(output)),
         Command::Typecheck(typecheck) => run(output, move || typecheck.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),
+        Command::Test(test) => run(output, move || test.run(output)),
         Command::Translate(translate) => run(output, move || translate.run(output)),
         Command::Tlc(_) | Command::Java(_) if json => {
             Arguments::command().error(ErrorKind::ArgumentConflict, "TLC's output has no --json form").exit()

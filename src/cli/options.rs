@@ -16,6 +16,9 @@ pub struct Scope {
     /// TLC configuration [default: the .cfg beside the module, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Quint's main module [default: the one named like the file]
+    #[arg(long, value_name = "MODULE")]
+    main: Option<String>,
     /// Give a constant a value, as in N=3 (repeatable)
     #[arg(long = "const", value_name = "NAME=EXPR", value_parser = assignment)]
     constants: Vec<(String, String)>,
@@ -26,7 +29,14 @@ pub struct Scope {
 
 impl Scope {
     pub fn request(self, path: PathBuf) -> Request {
-        Request { path, config: self.config, libs: self.libs, constants: self.constants, ..Request::default() }
+        Request {
+            path,
+            main: self.main,
+            config: self.config,
+            libs: self.libs,
+            constants: self.constants,
+            ..Request::default()
+        }
     }
 }
 
@@ -51,6 +61,10 @@ pub fn fresh_seed() -> u64 {
 }
 
 impl Allowance {
+    pub fn has_seed(&self) -> bool {
+        self.seed.is_some()
+    }
+
     /// Without a seed, no two calls sample the same.
     pub fn sampling_limits(&self) -> Limits {
         Limits { seed: self.seed.unwrap_or_else(fresh_seed), ..self.limits() }

@@ -25,6 +25,7 @@ impl Output {
 
     /// Shows the result of going through a model's behaviours.
     pub fn search(self, outcome: &mut Outcome, Loaded { model, warnings }: &mut Loaded, full_states: bool) -> Verdict {
+        outcome.restate(model);
         if self.json {
             outcome.diagnostics.splice(..0, warnings.drain(..));
             print_json(&json::search_result(outcome, &model.sources));

@@ -3,6 +3,7 @@
 use super::output::Output;
 use super::process::keep;
 use crate::engine::Verdict;
+use crate::quint;
 use crate::report::stream::Stream;
 use crate::report::without_search;
 use crate::tla::{self, Request};
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Parse {
-    /// The module, a .tla file
+    /// The module, a .tla or .qnt file
     file: PathBuf,
     /// Read this file alone, and resolve no names
     #[arg(long)]
@@ -23,7 +24,13 @@ pub struct Parse {
 impl Parse {
     pub fn run(self, output: Output) -> Verdict {
         let request = Request { path: self.file, libs: self.libs, ..Request::default() };
-        let parsed = match if self.syntax_only { tla::parse_syntax(&request) } else { tla::parse(&request) } {
+        let parse = match (quint::is_quint(&request.path), self.syntax_only) {
+            (true, true) => quint::parse_syntax,
+            (true, false) => quint::parse,
+            (false, true) => tla::parse_syntax,
+            (false, false) => tla::parse,
+        };
+        let parsed = match parse(&request) {
             Ok(parsed) => parsed,
             Err(failure) => return output.failure(failure),
         };

@@ -4,20 +4,21 @@ use super::options::Scope;
 use super::output::{Output, print_diagnostics};
 use super::process::keep;
 use crate::engine::Verdict;
+use crate::quint;
 use crate::tla::{self, Loaded, Request};
 use std::path::PathBuf;
 
 /// A specification and its behaviours.
 #[derive(clap::Args)]
 pub struct System {
-    /// The root module, a .tla file
+    /// The root module, a .tla or .qnt file
     file: PathBuf,
     #[command(flatten)]
     scope: Scope,
-    /// The initial predicate [default: Init]
+    /// The initial predicate [default: Init; for Quint, init]
     #[arg(long, value_name = "NAME")]
     init: Option<String>,
-    /// The next-state action [default: Next]
+    /// The next-state action [default: Next; for Quint, step]
     #[arg(long, value_name = "NAME")]
     next: Option<String>,
     /// The temporal formula of the behaviour, instead of --init and --next
@@ -56,7 +57,8 @@ impl Subject {
 
 /// Shows any errors. As text it shows the warnings too; JSON has them in the result.
 pub fn load(request: &Request, output: Output) -> Result<&'static mut Loaded, Verdict> {
-    let loaded = keep(tla::load(request).map_err(|failure| output.failure(failure))?);
+    let load = if quint::is_quint(&request.path) { quint::load } else { tla::load };
+    let loaded = keep(load(request).map_err(|failure| output.failure(failure))?);
     if !output.json {
         print_diagnostics(&loaded.warnings, &loaded.model.sources);
     }

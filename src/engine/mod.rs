@@ -1,6 +1,7 @@
 //! What every way of checking a model has in common: a model and limits in, an outcome out.
 
 mod outcome;
+mod restate;
 
 pub use outcome::*;
 

@@ -107,9 +107,13 @@ impl<'m> Runtime<'m> {
         let is_users = |span: &Span| !self.model.sources.file(span.file).built_in;
         let calls: Vec<_> = error.calls.iter().filter(|(span, _)| is_users(span)).collect();
         let is_moved = !error.span.as_ref().is_some_and(is_users) && !calls.is_empty();
+        let message = match (&self.model.notation, error.span, &error.missing_key) {
+            (Some(notation), Some(span), Some(key)) => format!("the map has no key {}", notation.at(span, key)),
+            _ => error.message.clone(),
+        };
         let mut diagnostic = match is_moved {
-            true => Diagnostic::error(calls[0].0, format!("in {}: {}", calls[0].1, error.message)),
-            false => Diagnostic::error(error.span, error.message.clone()),
+            true => Diagnostic::error(calls[0].0, format!("in {}: {message}", calls[0].1)),
+            false => Diagnostic::error(error.span, message),
         };
         let left_out = CALLS_SHOWN / 2..calls.len().saturating_sub(CALLS_SHOWN / 2);
         for (index, (span, name)) in calls.iter().enumerate().skip(usize::from(is_moved)) {

@@ -3,8 +3,10 @@
 mod expr;
 mod meaning;
 mod model;
+mod notation;
 pub mod temporal;
 
 pub use expr::*;
 pub use meaning::Meaning;
 pub use model::*;
+pub use notation::Notation;

@@ -20,6 +20,8 @@ pub struct Model {
     pub symbols: Vec<Arc<str>>,
     /// Names of all model values.
     pub model_values: Vec<Arc<str>>,
+    /// How its values are written, unless that is as in TLA+.
+    pub notation: Option<Arc<dyn super::Notation>>,
 
     pub assumptions: Vec<Named>,
     pub behaviour: Behaviour,

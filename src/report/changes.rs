@@ -1,7 +1,7 @@
 //! What a step changed, down to the smallest parts of a value that tell it.
 
 use super::layout::{is_field_name, within};
-use crate::value::Datum;
+use crate::value::{Datum, Quint};
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
@@ -46,13 +46,29 @@ impl<'a> Changes<'a> {
         let small = || within(old, SMALL).is_some() && within(new, SMALL).is_some();
         match (old, new) {
             _ if old == new => {}
-            (Datum::Record(old), Datum::Record(new)) => self.entries(old, new, |name| match is_field_name(name) {
-                true => format!("{path}.{name}"),
-                false => format!("{path}[{}]", Datum::String(name.clone())),
-            }),
+            (Datum::Record(old), Datum::Record(new))
+            | (Datum::Quint(Quint::Record(old)), Datum::Quint(Quint::Record(new))) => {
+                self.entries(old, new, |name| match is_field_name(name) {
+                    true => format!("{path}.{name}"),
+                    false => format!("{path}[{}]", Datum::String(name.clone())),
+                })
+            }
             (Datum::Function(old), Datum::Function(new)) => self.entries(old, new, |key| format!("{path}[{key}]")),
-            (Datum::Tuple(old), Datum::Tuple(new)) if old.len() == new.len() || !small() => self.items(&path, old, new),
-            (Datum::Set(old), Datum::Set(new)) if !small() => {
+            (Datum::Tuple(old), Datum::Tuple(new)) if old.len() == new.len() || !small() => {
+                self.items(old, new, |index| format!("{path}[{}]", index + 1))
+            }
+            (Datum::Quint(Quint::Map(old)), Datum::Quint(Quint::Map(new))) => {
+                self.entries(old, new, |key| format!("{path}.get({key})"))
+            }
+            (Datum::Quint(Quint::List(old)), Datum::Quint(Quint::List(new))) if old.len() == new.len() || !small() => {
+                self.items(old, new, |index| format!("{path}[{index}]"))
+            }
+            (Datum::Quint(Quint::Tuple(old)), Datum::Quint(Quint::Tuple(new))) => {
+                self.items(old, new, |index| format!("{path}._{}", index + 1))
+            }
+            (Datum::Set(old), Datum::Set(new)) | (Datum::Quint(Quint::Set(old)), Datum::Quint(Quint::Set(new)))
+                if !small() =>
+            {
                 absent(old, new).for_each(|member| self.push(path.clone(), Edit::Lost(member)));
                 absent(new, old).for_each(|member| self.push(path.clone(), Edit::Gained(member)));
             }
@@ -74,13 +90,13 @@ impl<'a> Changes<'a> {
     }
 
     /// Skips the common ends, so that taking the head of a queue is one change.
-    fn items(&mut self, path: &str, old: &'a [Datum], new: &'a [Datum]) {
+    fn items(&mut self, old: &'a [Datum], new: &'a [Datum], path: impl Fn(usize) -> String) {
         let front = old.iter().zip(new).take_while(|(a, b)| a == b).count();
         let (old, new) = (&old[front..], &new[front..]);
         let back = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
         let (old, new) = (&old[..old.len() - back], &new[..new.len() - back]);
         for index in 0..old.len().max(new.len()) {
-            let path = format!("{path}[{}]", front + index + 1);
+            let path = path(front + index);
             match (old.get(index), new.get(index)) {
                 (Some(old), Some(new)) => self.value(path, old, new),
                 (Some(old), None) => self.push(path, Edit::Removed(old)),

@@ -3,7 +3,7 @@
 use super::place;
 use crate::engine::{ActionCount, ActionLabel, Cost, Outcome, Reason, Trace};
 use crate::source::{Diagnostic, Severity, Sources, Span};
-use crate::value::Datum;
+use crate::value::{Datum, Quint};
 use serde_json::{Map, Value, json};
 
 /// The verdict and the diagnostics, which every command gives.
@@ -74,18 +74,24 @@ pub fn value(datum: &Datum) -> Value {
     let tagged = |tag: &str, content: Value| Value::Object(Map::from_iter([(tag.to_owned(), content)]));
     let pair = |key: Value, image: &Datum| Value::Array(vec![key, value(image)]);
     match datum {
-        Datum::Bool(truth) => (*truth).into(),
+        Datum::Bool(truth) | Datum::Quint(Quint::Bool(truth)) => (*truth).into(),
         Datum::Int(number) => tagged("#bigint", number.to_string().into()),
-        Datum::String(text) | Datum::ModelValue(text) => text.as_str().into(),
+        Datum::String(text) | Datum::ModelValue(text) | Datum::Quint(Quint::String(text)) => text.as_str().into(),
         Datum::Symbolic(text) => tagged("#unserializable", text.as_str().into()),
-        Datum::Set(members) => tagged("#set", members.iter().map(value).collect()),
-        Datum::Tuple(items) => items.iter().map(value).collect(),
+        Datum::Set(members) | Datum::Quint(Quint::Set(members)) => tagged("#set", members.iter().map(value).collect()),
+        Datum::Tuple(items) | Datum::Quint(Quint::List(items)) => items.iter().map(value).collect(),
+        Datum::Quint(Quint::Tuple(items)) => tagged("#tup", items.iter().map(value).collect()),
+        Datum::Quint(Quint::Variant(tag, payload)) => {
+            Value::Object(Map::from_iter([("tag".into(), tag.as_str().into()), ("value".into(), value(payload))]))
+        }
         // ITF reserves such field names.
         Datum::Record(entries) if entries.iter().any(|(name, _)| name.starts_with('#')) => {
             tagged("#map", entries.iter().map(|(key, image)| pair(key.as_str().into(), image)).collect())
         }
-        Datum::Record(entries) => Value::Object(fields(entries)),
-        Datum::Function(pairs) => tagged("#map", pairs.iter().map(|(key, image)| pair(value(key), image)).collect()),
+        Datum::Record(entries) | Datum::Quint(Quint::Record(entries)) => Value::Object(fields(entries)),
+        Datum::Function(pairs) | Datum::Quint(Quint::Map(pairs)) => {
+            tagged("#map", pairs.iter().map(|(key, image)| pair(value(key), image)).collect())
+        }
     }
 }
 

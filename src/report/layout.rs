@@ -1,6 +1,6 @@
 //! Values as TLA+ text, broken into lines where they are too wide.
 
-use crate::value::Datum;
+use crate::value::{Datum, Quint};
 use std::fmt::{self, Write};
 
 /// `value` on one line, if that takes at most `room` columns. Costs no more than `room`, however big the value is.
@@ -69,6 +69,28 @@ impl Page {
             }
             Datum::Function(pairs) => {
                 self.list(["(", " @@", ")"], pairs.iter().map(|(key, value)| (format!("{key} :> "), value)), indent)
+            }
+            Datum::Quint(value) => self.quint(value, indent),
+            _ => self.put(&value.to_string()),
+        }
+    }
+
+    fn quint(&mut self, value: &Quint, indent: usize) {
+        let unkeyed = |item| (String::new(), item);
+        match value {
+            Quint::Set(members) => self.list(["Set(", ",", ")"], members.iter().map(unkeyed), indent),
+            Quint::List(items) => self.list(["[", ",", "]"], items.iter().map(unkeyed), indent),
+            Quint::Tuple(items) if items.len() > 1 => self.list(["(", ",", ")"], items.iter().map(unkeyed), indent),
+            Quint::Record(fields) if !fields.is_empty() => {
+                self.list(["{", ",", "}"], fields.iter().map(|(name, value)| (format!("{name}: "), value)), indent)
+            }
+            Quint::Map(pairs) => {
+                self.list(["Map(", ",", ")"], pairs.iter().map(|(key, value)| (format!("{key} -> "), value)), indent)
+            }
+            Quint::Variant(tag, payload) if within(payload, "()".len()).is_none() => {
+                self.put(&format!("{tag}("));
+                self.value(payload, indent);
+                self.put(")");
             }
             _ => self.put(&value.to_string()),
         }

@@ -7,6 +7,7 @@ pub mod json;
 mod layout;
 pub mod progress;
 pub mod stream;
+pub mod tally;
 pub mod text;
 pub mod tlc;
 

@@ -98,14 +98,18 @@ fn encloses(outer: Span, inner: Span) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
-/// The verdict and the totals.
-pub fn summary(outcome: &Outcome) -> String {
-    let style = match outcome.verdict {
+pub(super) fn colour(verdict: Verdict) -> Style {
+    let colour = match verdict {
         Verdict::Ok => AnsiColor::Green,
         Verdict::Incomplete => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
-    let (style, statistics) = (style.on_default().bold(), &outcome.statistics);
+    colour.on_default().bold()
+}
+
+/// The verdict and the totals.
+pub fn summary(outcome: &Outcome) -> String {
+    let (style, statistics) = (colour(outcome.verdict), &outcome.statistics);
     let (verdict, headline) = (outcome.verdict.name(), printable(&headline(outcome)));
     let without_echo = headline.strip_prefix(verdict).filter(|_| !violated_name(outcome).is_empty());
     let mut text = format!("{style}{verdict}:{style:#} {}\n", without_echo.map_or(&*headline, str::trim_start));

@@ -9,7 +9,7 @@ use super::syntax::{Dependency, Parser, Parsing};
 use super::tree::{Item, Kind, ModuleId, Ref, Symbol, Tree};
 use super::{Request, modules};
 use crate::pluscal;
-use crate::source::{self, Diagnostic, FileId, Severity, Sources, Span};
+use crate::source::{Diagnostic, FileId, Severity, Sources, Span};
 use hashbrown::{HashMap, HashSet};
 use std::io;
 use std::ops::Range;
@@ -71,11 +71,7 @@ impl<'a> Loader<'a> {
     }
 
     pub fn read(&self, path: &Path) -> io::Result<String> {
-        match self.request.overlay.iter().find(|(known, _)| known == path) {
-            Some((_, text)) => Ok(source::decode(text.as_bytes())),
-            None if self.request.sealed => Err(io::ErrorKind::NotFound.into()),
-            None => source::read(path),
-        }
+        self.request.read(path)
     }
 
     /// Runs a grammar over part of a file.

@@ -26,6 +26,7 @@ use std::path::PathBuf;
 
 pub use comments::{Comment, comments_with};
 pub use definitions::Definitions;
+pub(crate) use names::{arguments, suggestion};
 pub use syntax::MAX_DEPTH;
 
 /// Which model to load. What is named here is added to the configuration, or replaces its counterpart there.
@@ -37,6 +38,8 @@ pub struct Request {
     pub config: Option<PathBuf>,
     /// Searched for modules after the root module's folder.
     pub libs: Vec<PathBuf>,
+    /// Quint's main module. By default it is named like the file.
+    pub main: Option<String>,
     pub init: Option<String>,
     pub next: Option<String>,
     pub spec: Option<String>,
@@ -56,6 +59,14 @@ pub struct Request {
 }
 
 impl Request {
+    pub(crate) fn read(&self, path: &std::path::Path) -> std::io::Result<String> {
+        match self.overlay.iter().find(|(known, _)| known == path) {
+            Some((_, text)) => Ok(crate::source::decode(text.as_bytes())),
+            None if self.sealed => Err(std::io::ErrorKind::NotFound.into()),
+            None => crate::source::read(path),
+        }
+    }
+
     /// A model held in memory, as `Test.tla` and `Test.cfg`. Text without a module header is the body of a module
     /// that extends Integers, Sequences, FiniteSets and TLC. An empty `config` is none.
     pub fn from_text(module: &str, config: &str) -> Request {
@@ -115,10 +126,18 @@ fn run<T: Send>(
     request: &Request,
     job: impl FnOnce(&mut Loader) -> Result<T, Verdict> + Send,
 ) -> Result<(T, Parsed), Failure> {
-    let work = || {
+    isolated(|| {
         let mut loader = Loader::new(request);
-        let result = job(&mut loader);
-        let Loader { sources, diagnostics, .. } = loader;
+        (job(&mut loader), loader.sources, loader.diagnostics)
+    })
+}
+
+/// As [`run`], for any front end.
+pub(crate) fn isolated<T: Send>(
+    job: impl FnOnce() -> (Result<T, Verdict>, Sources, Vec<Diagnostic>) + Send,
+) -> Result<(T, Parsed), Failure> {
+    let work = || {
+        let (result, sources, diagnostics) = job();
         let diagnostics = abridged(diagnostics);
         match result {
             Ok(value) => Ok((value, Parsed { sources, warnings: diagnostics })),
@@ -140,7 +159,7 @@ fn configure<'a, 'r>(loader: &'a mut Loader<'r>) -> Result<Configurer<'a, 'r>, V
 }
 
 impl Parsed {
-    fn with(self, model: Model) -> Loaded {
+    pub(crate) fn with(self, model: Model) -> Loaded {
         Loaded { model: Model { sources: self.sources, ..model }, warnings: self.warnings }
     }
 }

@@ -131,7 +131,7 @@ impl Value {
                 let entries = entries.iter().map(|(key, result)| Ok((value(key)?, value(result)?)));
                 function::of(&mut entries.collect::<Result<Vec<_>>>()?)
             }
-            Datum::Symbolic(text) => fail(format!("{text} cannot be evaluated")),
+            Datum::Symbolic(_) | Datum::Quint(_) => fail(format!("{datum} cannot be evaluated")),
         }
     }
 }

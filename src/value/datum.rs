@@ -19,9 +19,11 @@ pub enum Datum {
     Function(Vec<(Datum, Datum)>),
     /// What cannot be listed, such as `Nat`, as TLA+ text.
     Symbolic(String),
+    /// A value of a Quint model, on its way to being shown.
+    Quint(super::Quint),
 }
 
-fn list<T>(
+pub(super) fn list<T>(
     f: &mut fmt::Formatter<'_>,
     [open, between, close]: [&str; 3],
     items: &[T],
@@ -62,6 +64,7 @@ impl fmt::Display for Datum {
             Datum::Int(number) => number.fmt(f),
             Datum::String(text) => quote(f, text),
             Datum::ModelValue(text) | Datum::Symbolic(text) => f.write_str(text),
+            Datum::Quint(value) => value.fmt(f),
             Datum::Set(members) => list(f, ["{", ", ", "}"], members, |f, member| member.fmt(f)),
             Datum::Tuple(items) => list(f, ["<<", ", ", ">>"], items, |f, item| item.fmt(f)),
             Datum::Record(fields) if fields.iter().all(|(name, _)| is_field_name(name)) => {

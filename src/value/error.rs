@@ -24,12 +24,14 @@ pub struct Error {
     pub span: Option<Span>,
     /// Calls and their callees, innermost first.
     pub calls: Vec<(Span, Arc<str>)>,
+    /// The argument that a function lacks, for a language that words this in its own way.
+    pub missing_key: Option<super::Datum>,
 }
 
 impl Error {
     #[cold]
     pub fn new(cause: Cause, message: impl Into<String>) -> Box<Error> {
-        Box::new(Error { cause, message: message.into(), span: None, calls: Vec::new() })
+        Box::new(Error { cause, message: message.into(), span: None, calls: Vec::new(), missing_key: None })
     }
 }
 

@@ -90,10 +90,11 @@ pub fn get(function: Value, key: Value) -> Result<Option<Value>> {
 
 #[cold]
 pub fn outside_domain<T>(function: Value, key: Value) -> Result<T> {
-    match key.form() {
-        Form::String => fail(format!("{} has no field {}", function.described(), key.brief())),
-        _ => fail(format!("{} is not in the domain of {}", key.brief(), function.described())),
-    }
+    let message = match key.form() {
+        Form::String => format!("{} has no field {}", function.described(), key.brief()),
+        _ => format!("{} is not in the domain of {}", key.brief(), function.described()),
+    };
+    fail(message).map_err(|error| Box::new(super::Error { missing_key: Some(key.to_datum()), ..*error }))
 }
 
 #[inline(always)]

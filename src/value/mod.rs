@@ -10,6 +10,7 @@ pub mod group;
 mod heap;
 pub mod number;
 mod order;
+mod quint;
 pub mod set;
 mod word;
 
@@ -17,6 +18,7 @@ pub use datum::Datum;
 pub use error::{Cause, Error, Result, fail};
 pub use heap::Heap;
 pub use order::{compare, equal, search, sort_by_key};
+pub use quint::Quint;
 pub use word::{Form, Symbol, Value, scratch};
 
 /// No set or function with more elements is built.

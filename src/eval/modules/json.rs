@@ -29,7 +29,7 @@ fn to_json(datum: Datum) -> Result<Json> {
         Datum::Set(items) | Datum::Tuple(items) => items.into_iter().map(to_json).collect(),
         Datum::Record(fields) => fields.into_iter().map(|(name, field)| Ok((name, to_json(field)?))).collect(),
         Datum::Function(pairs) => pairs.into_iter().map(|(from, to)| Ok((key(from), to_json(to)?))).collect(),
-        Datum::Symbolic(text) => fail(format!("{text} cannot be written as JSON")),
+        Datum::Symbolic(_) | Datum::Quint(_) => fail(format!("{datum} cannot be written as JSON")),
     }
 }
 

@@ -9,6 +9,7 @@ mod io;
 mod json;
 mod numbers;
 mod pictures;
+mod quint;
 mod random;
 mod reflection;
 mod registers;
@@ -36,6 +37,7 @@ const TABLES: &[Table] = &[
     json::NATIVES,
     numbers::NATIVES,
     pictures::NATIVES,
+    quint::NATIVES,
     random::NATIVES,
     reflection::NATIVES,
     registers::NATIVES,
@@ -63,6 +65,7 @@ pub struct Local {
     pub random: u64,
     /// What led to the current state, where the engine knows that.
     pub action: Option<ActionLabel>,
+    pub run: quint::Run,
 }
 
 const fn pure(run: fn(&mut Call) -> Result<Value>) -> Native {

@@ -118,6 +118,7 @@ fn plain_json(datum: &Datum) -> Value {
         Datum::Bool(truth) => (*truth).into(),
         Datum::Int(number) => Value::Number(number.to_string().parse().expect("an integer is a JSON number")),
         Datum::String(text) | Datum::ModelValue(text) | Datum::Symbolic(text) => text.as_str().into(),
+        Datum::Quint(value) => value.to_string().into(),
         Datum::Set(items) | Datum::Tuple(items) => items.iter().map(plain_json).collect(),
         Datum::Record(fields) => fields.iter().map(|(name, value)| (name.clone(), plain_json(value))).collect(),
         Datum::Function(pairs) => pairs.iter().map(|(key, value)| (key.to_string(), plain_json(value))).collect(),
