@@ -7,7 +7,7 @@ use super::Machine;
 use super::code::{Code, Slot};
 use super::compile::Target;
 use super::scope::{CACHE_SLOTS, FreeSlots};
-use crate::layout::Reads;
+use crate::layout::{Reads, Source};
 use crate::value::digest::digest;
 use crate::value::{Form, Result, Value};
 use hashbrown::HashMap;
@@ -115,6 +115,10 @@ impl Machine<'_> {
         }
         if let Some(&(result, reads)) = self.closures.results.get(&key) {
             self.frame.log.repeat(reads);
+            // A constant's result is here, and not among the lasting ones, if it may have met a tie that went unlogged.
+            if lazy.is_permanent() && self.is_tied {
+                self.frame.log.read(Source::Tie);
+            }
             return Ok(result);
         }
         let start = self.frame.log.position();

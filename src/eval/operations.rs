@@ -237,29 +237,51 @@ impl Machine<'_> {
         mut branch: impl FnMut(&mut Self, usize) -> Result<bool>,
     ) -> Result<bool> {
         if self.frame.log.is_forking() {
-            return self.fork_tasks(count, &mut branch);
+            return self.fork_tasks((count, false), &mut branch);
         }
         all(0..count, |index| branch(self, index))
     }
 
-    fn fork_tasks(&mut self, count: usize, branch: &mut dyn FnMut(&mut Self, usize) -> Result<bool>) -> Result<bool> {
-        if count < 2 || count > WIDEST_FORK {
-            return if count == 1 {
-                branch(self, 0)
-            } else {
-                self.unforked(|m| all(0..count, |index| branch(m, index)))
-            };
+    /// As [`Machine::fork`], until one gives true.
+    #[inline(always)]
+    pub(super) fn fork_either(
+        &mut self,
+        count: usize,
+        mut branch: impl FnMut(&mut Self, usize) -> Result<bool>,
+    ) -> Result<bool> {
+        if self.frame.log.is_forking() {
+            return self.fork_tasks((count, true), &mut branch);
+        }
+        Ok(!all(0..count, |index| Ok(!branch(self, index)?))?)
+    }
+
+    fn fork_tasks(
+        &mut self,
+        (count, is_either): (usize, bool),
+        branch: &mut dyn FnMut(&mut Self, usize) -> Result<bool>,
+    ) -> Result<bool> {
+        if count == 1 {
+            return branch(self, 0);
+        }
+        if count == 0 || count > WIDEST_FORK {
+            return Ok(self.unforked(|m| all(0..count, |index| Ok(branch(m, index)? != is_either)))? != is_either);
         }
         if let Some(Choice(index)) = self.frame.log.next_choice() {
             return branch(self, index as usize);
         }
-        self.frame.log.push(Event::Fork(count as u32));
-        let result = all(0..count, |index| {
-            self.frame.log.push(Event::Branch(Choice(index as u32)));
-            branch(self, index)
-        });
+        self.frame.log.push(Event::Fork(count as u32, is_either));
+        let result = all(0..count, |index| Ok(self.logged(index as u32, |m| branch(m, index))? != is_either));
         self.frame.log.push(Event::Join);
-        result
+        Ok(result? != is_either)
+    }
+
+    fn logged(&mut self, choice: u32, branch: impl FnOnce(&mut Self) -> Result<bool>) -> Result<bool> {
+        self.frame.log.push(Event::Branch(Choice(choice)));
+        let holds = branch(self)?;
+        if !holds {
+            self.frame.log.push(Event::False);
+        }
+        Ok(holds)
     }
 
     /// As [`Machine::fork`], with a branch for each member.
@@ -285,10 +307,8 @@ impl Machine<'_> {
                 return branch(self, self.frame.key(cell));
             }
             self.frame.log.push(Event::ForkMembers(collection));
-            let result = all(self.frame.member_cells(collection), |cell| {
-                self.frame.log.push(Event::Branch(Choice(cell)));
-                branch(self, self.frame.key(cell))
-            });
+            let result =
+                all(self.frame.member_cells(collection), |cell| self.logged(cell, |m| branch(m, m.frame.key(cell))));
             self.frame.log.push(Event::Join);
             return result;
         }
@@ -296,7 +316,7 @@ impl Machine<'_> {
             return self.unforked(|m| m.each_member(set, |m, member| branch(m, member).map(Flow::go_on)));
         }
         let members = self.members(set)?;
-        self.fork_tasks(members.len(), &mut |m, index| branch(m, members[index]))
+        self.fork_tasks((members.len(), false), &mut |m, index| branch(m, members[index]))
     }
 
     /// Runs `work` as part of the present task.

@@ -168,6 +168,12 @@ impl Scope {
         })
     }
 
+    /// Does the expression mean the same in every scope?
+    pub(super) fn is_closed(&self, expr: &Expr, model: &Model) -> bool {
+        let of_name = &mut |name| self.names.find(&name).map_or(Flags::empty(), |_| Flags::BOUND);
+        !flags::of_expression(expr, model, of_name).contains(Flags::BOUND)
+    }
+
     /// Does an expression with these flags look at the next state here?
     pub(super) fn reads_next(&self, flags: Flags) -> bool {
         flags.contains(Flags::PRIME) || self.is_primed && flags.contains(Flags::STATE)

@@ -10,7 +10,7 @@ use super::specialise::Tuning;
 use crate::engine::{Engine, Limits, Observer, Outcome, Reason, Stage, Verdict};
 use crate::eval::{Machine, Runtime, Scope, explain, on_large_stack};
 use crate::ir::{Behaviour, Model, Named};
-use crate::plan::{Plan, Refusal};
+use crate::plan::{Plan, Refusal, Subject};
 use crate::source::{Diagnostic, Severity};
 use crate::value::group::Group;
 use parking_lot::Mutex;
@@ -63,6 +63,7 @@ pub fn ended(verdict: Verdict, diagnostic: Diagnostic) -> Outcome {
     Outcome { verdict, diagnostics: vec![diagnostic], ..Outcome::default() }
 }
 
+#[expect(clippy::boxed_local, reason = "it is passed to `map_err`")]
 pub fn refused(refusal: Box<Refusal>) -> Box<Outcome> {
     Box::new(ended(refusal.0, refusal.1))
 }
@@ -135,7 +136,7 @@ fn run(runtime: &mut Runtime, explore: impl FnOnce(&mut Runtime) -> Ended<Outcom
 impl Explicit {
     /// Symmetry is used for safety only, and only while it proves true.
     fn searches(&self, runtime: &mut Runtime) -> Ended<Outcome> {
-        let plan = Plan::new(&mut Machine::new(runtime, 0), true).map_err(refused)?;
+        let plan = Plan::new(&mut Machine::new(runtime, 0), Subject::Both).map_err(refused)?;
         set_symmetry(runtime)?;
         let continuity = Continuity::new(runtime.model, runtime.limits)
             .map_err(|message| ended(Verdict::SystemError, Diagnostic::error(None, message)))?;
@@ -144,13 +145,14 @@ impl Explicit {
             .symmetry
             .get()
             .is_some()
-            .then(|| self.search(runtime, &continuity, false))
+            .then(|| self.search(runtime, &continuity, Subject::Safety))
             .transpose()?
         {
             Some(Some(reduced)) if reduced.verdict != Verdict::Ok || plan.problem.properties.is_empty() => reduced,
             reduced => {
                 runtime.symmetry.take();
-                let mut outcome = self.search(runtime, &continuity, true)?.unwrap_or_default();
+                let subject = if matches!(reduced, Some(Some(_))) { Subject::Liveness } else { Subject::Both };
+                let mut outcome = self.search(runtime, &continuity, subject)?.unwrap_or_default();
                 match reduced {
                     Some(Some(reduced)) => {
                         let message = format!(
@@ -175,8 +177,8 @@ impl Explicit {
     }
 
     /// `None` if the symmetry is false.
-    fn search(&self, runtime: &Runtime, continuity: &Continuity, with_liveness: bool) -> Ended<Option<Outcome>> {
-        let settings = Settings { with_liveness, names_actions: self.profile, keeps_going: self.keep_going };
+    fn search(&self, runtime: &Runtime, continuity: &Continuity, subject: Subject) -> Ended<Option<Outcome>> {
+        let settings = Settings { subject, names_actions: self.profile, keeps_going: self.keep_going };
         let mut m = Machine::new(runtime, 0);
         let program = Program::new(&mut m, settings).map_err(refused)?;
         if m.is_tied {
@@ -224,7 +226,15 @@ impl Explicit {
             Ending::Abandoned if space.is_asymmetric.load(Relaxed) && runtime.check_running().is_ok() => {
                 return Ok(None);
             }
-            Ending::CutShort(Cut::Length) => note(Verdict::Incomplete, "longer behaviours were not explored"),
+            Ending::CutShort(Cut::Length) => {
+                // The question was a bounded one, but no bound settles a temporal property.
+                let verdict = if problem.properties.is_empty() { Verdict::Ok } else { Verdict::Incomplete };
+                let steps = runtime.limits.length.unwrap_or_default();
+                note(
+                    verdict,
+                    &format!("only behaviours of up to {steps} steps were explored, and there are longer ones"),
+                )
+            }
             Ending::CutShort(_) | Ending::Abandoned => Outcome::default(),
         };
         outcome.statistics = report.statistics;

@@ -51,7 +51,7 @@ impl<'r> ModelSpace<'r> {
         let mut m = Machine::new(self.runtime, worker);
         let program = Program::new(&mut m, self.settings).ok().expect("the same plan has been made before");
         m.printed.clear();
-        let specialised = self.generations.as_ref().map(|generations| Specialised::new(generations));
+        let specialised = self.generations.as_ref().map(Specialised::new);
         ModelExpander {
             space: self,
             m,
@@ -240,11 +240,22 @@ impl Expander for ModelExpander<'_> {
         }
     }
 
+    fn preview(&mut self, records: &[&[u8]], level: u32) {
+        if let Some(specialised) = &mut self.specialised {
+            specialised.preview(&mut self.m, &self.program, records, level);
+        }
+    }
+
     fn expand(&mut self, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault> {
+        self.expand_previewed(usize::MAX, record, level, batch)
+    }
+
+    #[inline]
+    fn expand_previewed(&mut self, index: usize, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault> {
         self.expansions += 1;
         let filled = Filled::of(batch);
         if let Some(specialised) = &mut self.specialised {
-            if specialised.expand(&mut self.m, &self.program, record, level, batch).is_some() {
+            if specialised.expand(&mut self.m, &self.program, (index, record), level, batch).is_some() {
                 return self.conclude(Ok(()), level);
             }
             self.m.printed.clear();

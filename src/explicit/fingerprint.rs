@@ -82,6 +82,12 @@ impl<'r> Fingerprinter<'r> {
         }
     }
 
+    /// As [`Fingerprinter::finish`] under a small group, once `changes` are added to the sums.
+    #[inline(always)]
+    pub fn least_of(&self, sums: &[u128], changes: &[u128]) -> Fingerprint {
+        mix(sums.iter().zip(changes).fold(u128::MAX, |least, (sum, &change)| least.min(sum.wrapping_add(change))))
+    }
+
     /// `computed` holds the values of the view's other components. `state` is needed only if there are no sums.
     #[inline]
     pub fn finish(&self, sums: &[u128], state: &[Value], computed: &[Value]) -> Fingerprint {

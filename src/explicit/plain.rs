@@ -4,7 +4,7 @@
 use super::fingerprint::{Fingerprinter, Sums};
 use super::space::{Atoms, Batch, Fault, Fingerprint, Successor};
 use crate::eval::{Action, Code, Flags, Machine, Role, Runtime};
-use crate::plan::{Check, Component, Plan, Refusal, Term};
+use crate::plan::{Check, Component, Plan, Refusal, Subject, Term};
 use crate::value::digest::{digest, pair};
 use crate::value::set::Items;
 use crate::value::{Error, Result, Value, codec, fail, function};
@@ -35,7 +35,7 @@ pub struct Program<'r> {
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    pub with_liveness: bool,
+    pub subject: Subject,
     pub names_actions: bool,
     /// A state that breaks a check is expanded all the same.
     pub keeps_going: bool,
@@ -69,7 +69,7 @@ pub fn set_bit(words: &mut [u64], bit: usize, truth: bool) {
 
 impl<'r> Program<'r> {
     pub fn new(m: &mut Machine<'r>, settings: Settings) -> std::result::Result<Self, Box<Refusal>> {
-        let (plan, runtime) = (Plan::new(m, settings.with_liveness)?, m.runtime);
+        let (plan, runtime) = (Plan::new(m, settings.subject)?, m.runtime);
         let flags = plan.flags(runtime);
         let role = if settings.names_actions || flags.contains(Flags::HISTORY) { Role::NamedNext } else { Role::Next };
         let next = m.compile_action(plan.next.as_slice(), role);

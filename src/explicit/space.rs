@@ -1,5 +1,6 @@
 //! The seam between a search and a model. A search sees states only as opaque records and fingerprints.
 
+pub use super::specialise::WIDTH as PREVIEW_STATES;
 pub use crate::eval::STACK_BYTES;
 use std::ops::ControlFlow;
 
@@ -31,7 +32,7 @@ pub struct Successor {
 /// What expanding some states gave. `expand` appends.
 #[derive(Debug, Default)]
 pub struct Batch {
-    /// Those within the constraints. Several may be the same state, or the expanded one.
+    /// Those within the constraints. Several may be the same state. The expanded one may be left out.
     pub successors: Vec<Successor>,
     /// TLC's count of states generated.
     pub generated: u64,
@@ -94,6 +95,15 @@ pub trait Expander {
     /// Checks a state of level `level` (from 1) and appends its successors. On a fault it appends nothing,
     /// unless the search is to keep going through this state: then it appends everything as usual.
     fn expand(&mut self, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault>;
+
+    /// Announces up to [`PREVIEW_STATES`] states that are about to be expanded, so that they can be worked on together.
+    /// A batch must be open, and empty.
+    fn preview(&mut self, _records: &[&[u8]], _level: u32) {}
+
+    /// As `expand`, for the record with this index in the last preview.
+    fn expand_previewed(&mut self, _index: usize, record: &[u8], level: u32, batch: &mut Batch) -> Result<(), Fault> {
+        self.expand(record, level, batch)
+    }
 
     /// The state checks of `expand` alone.
     fn check(&mut self, record: &[u8], level: u32) -> Result<(), Fault>;

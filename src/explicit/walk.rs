@@ -9,6 +9,7 @@ use super::space::{Batch, Fingerprint};
 use crate::engine::{ActionLabel, Limits, Stage};
 use crate::eval::{Machine, Runtime, on_large_stack};
 use crate::ir::{Expr, Kind, Model};
+use crate::plan::Subject;
 use crate::source::Span;
 use crate::value::Datum;
 use hashbrown::HashMap;
@@ -50,7 +51,7 @@ pub fn walk(model: &Model, limits: &Limits, visit: &mut Visitor<'_>) -> bool {
         let runtime = Runtime::new(model, limits, &());
         // Assumptions may set registers.
         check_constants(&runtime, &model.assumptions, Stage::Assumption).and_then(|()| set_symmetry(&runtime)).ok()?;
-        let settings = Settings { with_liveness: false, names_actions: true, keeps_going: true };
+        let settings = Settings { subject: Subject::Safety, names_actions: true, keeps_going: true };
         let program = Program::new(&mut Machine::new(&runtime, 0), settings).ok()?;
         let space = ModelSpace::new(&runtime, &program, settings, None);
         let mut expander = space.model_expander(0);

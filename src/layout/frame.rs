@@ -232,7 +232,7 @@ impl<'r> Frame<'r> {
     }
 
     /// What a cell with this code adds to the key of a class; 0 if it is not in the class.
-    pub(super) fn token(&mut self, class: u32, cell: Cell, code: Code) -> u128 {
+    pub fn token(&mut self, class: u32, cell: Cell, code: Code) -> u128 {
         let (class, info) = (&mut self.dictionary.classes[class as usize], &self.dictionary.cells[cell as usize]);
         if code == 0 || info.collection != Some(class.collection) { 0 } else { token(class, (cell, info), code) }
     }

@@ -25,12 +25,14 @@ pub struct Choice(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     Read(Source),
-    /// So many branches follow, unless one stops the evaluation.
-    Fork(u32),
+    /// So many branches follow, unless one settles the matter: a false one, or a true one if it says so.
+    Fork(u32, bool),
     /// A branch follows for each member of this collection.
     ForkMembers(u32),
     Branch(Choice),
     Join,
+    /// The branch, or the whole evaluation, gave false.
+    False,
     /// The evaluation gave its result with this number.
     Result(u32),
 }

@@ -1,18 +1,16 @@
 //! Values of expressions, remembered by the cells that they read. Each thread has its own.
 //!
-//! It is a trie whose nodes are named by a running hash of the way to them. An expression that is primed sees the
-//! state with a step's writes laid over it.
+//! It is a trie whose edges lie in one hash table. An expression that is primed sees the state with a step's writes laid over it.
 
 use super::{Frame, Reads, Source, Write};
 use crate::value::Value;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-const STEP: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
-
 #[derive(Clone, Copy)]
 enum Node {
-    Test(Source),
+    /// With its number, from 1.
+    Test(Source, u32),
     Known(Value),
 }
 
@@ -25,20 +23,26 @@ pub struct Memo {
     pub overlay: Vec<Write>,
 }
 
+/// The way from a node to its child. Roots are the children of node 0, by their names.
 #[inline(always)]
-fn child(name: u128, key: u128) -> u128 {
-    let product = (name ^ key).wrapping_mul(STEP);
-    product ^ product >> 64
+fn edge(parent: u32, key: u128) -> u128 {
+    key << 32 | u128::from(parent)
+}
+
+#[inline(always)]
+fn bucket(edge: u128) -> u64 {
+    let product = u128::from(edge as u64) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
 }
 
 impl Memo {
     #[inline(always)]
-    fn get(&self, name: u128) -> Option<Node> {
-        self.nodes.find(name as u64, |node| node.0 == name).map(|node| node.1)
+    fn get(&self, edge: u128) -> Option<Node> {
+        self.nodes.find(bucket(edge), |node| node.0 == edge).map(|node| node.1)
     }
 
-    fn add(&mut self, name: u128, node: Node) {
-        self.nodes.insert_unique(name as u64, (name, node), |node| node.0 as u64);
+    fn add(&mut self, edge: u128, node: Node) {
+        self.nodes.insert_unique(bucket(edge), (edge, node), |node| bucket(node.0));
     }
 }
 
@@ -75,21 +79,22 @@ impl Frame<'_> {
 
     /// The value under a well-mixed name, with its reads logged.
     #[inline]
-    pub fn recall(&mut self, mut name: u128, is_primed: bool) -> Option<Value> {
+    pub fn recall(&mut self, name: u128, is_primed: bool) -> Option<Value> {
+        let mut way = edge(0, name);
         loop {
-            match self.memo.get(name)? {
+            match self.memo.get(way)? {
                 Node::Known(value) => return Some(value),
-                Node::Test(source) if is_primed => name = child(name, self.read_overlaid(source)),
-                Node::Test(source) => {
+                Node::Test(source, node) if is_primed => way = edge(node, self.read_overlaid(source)),
+                Node::Test(source, node) => {
                     self.log.read(source);
-                    name = child(name, self.key_of(source));
+                    way = edge(node, self.key_of(source));
                 }
             }
         }
     }
 
     /// `value` is permanent, and came of these reads of the present state.
-    pub fn remember(&mut self, mut name: u128, reads: Reads, value: Value) {
+    pub fn remember(&mut self, name: u128, reads: Reads, value: Value) {
         let mut sources = SmallVec::<[Source; 32]>::from_slice(self.log.sources(reads));
         if sources.iter().any(|source| matches!(source, Source::Effect | Source::Tie)) {
             return;
@@ -97,16 +102,18 @@ impl Frame<'_> {
         if self.memo.nodes.len() >= self.memo.capacity {
             self.memo.nodes.clear();
         }
-        while let Some(node) = self.memo.get(name) {
-            let Node::Test(tested) = node else { return };
+        let mut way = edge(0, name);
+        while let Some(node) = self.memo.get(way) {
+            let Node::Test(tested, node) = node else { return };
             sources.retain(|source| *source != tested);
-            name = child(name, self.key_of(tested));
+            way = edge(node, self.key_of(tested));
         }
         for source in sources {
-            self.memo.add(name, Node::Test(source));
-            name = child(name, self.key_of(source));
+            let node = self.memo.nodes.len() as u32 + 1;
+            self.memo.add(way, Node::Test(source, node));
+            way = edge(node, self.key_of(source));
         }
-        self.memo.add(name, Node::Known(value));
+        self.memo.add(way, Node::Known(value));
     }
 
     /// Logs reads that were made while the overlay was applied.
@@ -114,6 +121,34 @@ impl Frame<'_> {
         for source in SmallVec::<[Source; 32]>::from_slice(self.log.sources(reads)) {
             if self.memo.overlay.iter().all(|write| Source::Cell(write.cell) != source) {
                 self.log.read(source);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::{Layout, Shape};
+    use crate::value::digest::mix;
+    use crate::value::{Heap, set};
+
+    /// Names and the tokens of members come from the same mixer, so they can be equal.
+    #[test]
+    fn names_and_keys_do_not_cancel_out() {
+        let heap = Heap::new(&[]);
+        let mut frame = Frame::of(Layout::new(vec![Shape::Set], &heap, usize::MAX).into(), &heap);
+        frame.memo.capacity = 100;
+        for is_asked in [false, true] {
+            for number in 0..4 {
+                frame.load_values(&[set::of_sorted(&[Value::index(number)])], &mut Vec::new()).unwrap();
+                frame.log.begin(&[], true, false);
+                frame.log.read(Source::Class(0));
+                let (name, reads) = (mix(number as u128), frame.log.reads_since(0));
+                match is_asked {
+                    false => frame.remember(name, reads, Value::index(number)),
+                    true => assert_eq!(frame.recall(name, false), Some(Value::index(number))),
+                }
             }
         }
     }

@@ -15,7 +15,7 @@ mod view;
 mod writes;
 
 pub use dictionary::{Dictionary, Relation, member_test};
-pub use frame::Frame;
+pub use frame::{Cells, Frame};
 pub use log::{Choice, Event, Log, Reads, Source};
 pub use view::{is_fixed, is_set, is_sparse, is_view, patch, patched_keys};
 pub use writes::Write;

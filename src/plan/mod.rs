@@ -65,6 +65,14 @@ pub struct Plan {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// What is to be checked. Liveness is what only cycles can refute.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    Safety,
+    Liveness,
+    Both,
+}
+
 /// Why a model cannot be checked.
 pub struct Refusal(pub Verdict, pub Diagnostic);
 
@@ -86,8 +94,7 @@ struct Planner<'a, 'r> {
 }
 
 impl Plan {
-    /// Without `with_liveness`, what only cycles can refute is left out.
-    pub fn new(m: &mut Machine, with_liveness: bool) -> Planned<Plan> {
+    pub fn new(m: &mut Machine, subject: Subject) -> Planned<Plan> {
         let model = m.runtime.model;
         let mut planner = Planner { runtime: m.runtime, m, plan: Plan::default(), depth: 0 };
         let mut assumptions = Vec::new();
@@ -123,10 +130,13 @@ impl Plan {
         for property in &model.properties {
             planner.property(&property.name, closed(property), &mut properties)?;
         }
-        if with_liveness && !properties.is_empty() {
+        if subject != Subject::Safety && !properties.is_empty() {
             planner.problem(&assumptions, &properties)?;
         }
         let mut plan = planner.plan;
+        if subject == Subject::Liveness {
+            (plan.initial_checks, plan.state_checks, plan.step_checks) = Default::default();
+        }
         plan.constraints = model.constraints.iter().map(closed).collect();
         plan.action_constraints = model.action_constraints.iter().map(closed).collect();
         match &model.view {

@@ -9,11 +9,12 @@ use crate::explicit::plain::{self, Finding, Found, Program, Settings};
 use crate::explicit::replay::Replay;
 use crate::explicit::space::{Batch, Fault};
 use crate::plan::Refusal;
+use crate::plan::Subject;
 use crate::value::{Value, scratch};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-pub const SETTINGS: Settings = Settings { with_liveness: true, names_actions: false, keeps_going: false };
+pub const SETTINGS: Settings = Settings { subject: Subject::Both, names_actions: false, keeps_going: false };
 
 /// The widest choice that is gone through where all initial states, or all steps from a state, are wanted.
 pub const LISTED_WIDTH: f64 = 4096.0;

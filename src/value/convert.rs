@@ -41,7 +41,7 @@ impl Value {
 
     /// Is nothing in it lazy? Only such a value can be part of a state.
     pub fn is_built(self) -> bool {
-        !self.is_lazy() && self.items().iter().all(|item| !item.is_object() || item.is_built())
+        !self.is_lazy() && (self.has_digest() || self.items().iter().all(|item| !item.is_object() || item.is_built()))
     }
 
     /// Its text, shortened for a message.

@@ -36,7 +36,7 @@ impl Group {
             let is_permutation = permutation.is(Form::Function)
                 && function::results(permutation).iter().all(|result| result.form() == Form::ModelValue)
                 && set::of(&mut function::results(permutation).to_vec())?.items() == permutation.items()[0].items();
-            if !is_permutation && !(permutation.is(Form::Tuple) && permutation.items().is_empty()) {
+            if !(is_permutation || permutation.is(Form::Tuple) && permutation.items().is_empty()) {
                 return permutation.expected("a permutation of model values");
             }
             for (moved, _) in function::entries(permutation).filter(|(from, to)| from != to) {

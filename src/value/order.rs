@@ -119,7 +119,8 @@ pub fn sort_by_key<T: Copy>(items: &mut [T], key: impl Fn(&T) -> Value + Copy) -
     }
     let mut right = middle;
     let mut next = 0;
-    for left in items[..middle].to_vec() {
+    let first_half = items[..middle].to_vec();
+    for left in first_half {
         while right < items.len() && compare(key(&items[right]), key(&left))? == Less {
             items[next] = items[right];
             (next, right) = (next + 1, right + 1);

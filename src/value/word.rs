@@ -93,7 +93,8 @@ struct Header {
     /// Its number in the heap, in three bytes; 0 for a temporary.
     id: [u8; 3],
     len: u32,
-    /// Zero until computed. That of a permanent object is set before the object is shared.
+    /// Zero until computed, and for ever in a listed value that holds a lazy one. That of a permanent object is set
+    /// before the object is shared.
     digest: Cell<[u64; 2]>,
 }
 
@@ -266,8 +267,15 @@ impl Value {
             return u128::from(low) | u128::from(high) << 64;
         }
         let digest = compute();
-        cell.set([digest as u64, (digest >> 64) as u64]);
+        if self.is_lazy() || self.items().iter().all(|item| !item.is_object() || !item.is_lazy() && item.has_digest()) {
+            cell.set([digest as u64, (digest >> 64) as u64]);
+        }
         digest
+    }
+
+    #[inline(always)]
+    pub(super) fn has_digest(self) -> bool {
+        self.header().is_some_and(|header| header.digest.get() != [0; 2])
     }
 }
 

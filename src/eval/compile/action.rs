@@ -11,6 +11,7 @@ use crate::eval::lazy::all;
 use crate::eval::scope::Meaning;
 use crate::eval::{Flags, Machine, Scope};
 use crate::ir::{Binder, Expr, Kind, MappedId, Op};
+use crate::value::set::Items;
 use crate::value::{Form, Result, Value, codec, function};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -66,7 +67,7 @@ impl Compiler<'_, '_> {
             return routed;
         }
         let is_call = matches!(scope.referent(expr, self.runtime), Some((Meaning::Operator(..), _)));
-        if !scope.reads_next(self.flags(expr, scope)) && !(mode.is_named && is_call) {
+        if !(scope.reads_next(self.flags(expr, scope)) || mode.is_named && is_call) {
             return self.guard(expr, scope, &mode, then);
         }
         let plain = mode.unnamed();
@@ -312,7 +313,7 @@ impl Compiler<'_, '_> {
     }
 
     /// The parts of a subscript, with tuples and definitions opened. Their scopes are primed.
-    fn components(&self, expr: &Expr, scope: &Scope, parts: &mut Vec<(Expr, Scope)>) {
+    pub(super) fn components(&self, expr: &Expr, scope: &Scope, parts: &mut Vec<(Expr, Scope)>) {
         let (expr, scope) = scope.primed(true).unfold(expr, self.runtime);
         match &expr.kind {
             Kind::Op(Op::Tuple, items) => items.iter().for_each(|item| self.components(item, &scope, parts)),
@@ -373,7 +374,7 @@ impl Compiler<'_, '_> {
         let is_primed = scope.is_primed;
         scope.site(formula).test(move |m| {
             let run = |m: &mut Machine| m.unforked(|m| probe(m));
-            Ok(!if is_primed { m.in_state(&m.next().to_vec(), run) } else { m.without_next(run) }?)
+            Ok(!if is_primed { m.in_state(&Items::from_slice(m.next()), run) } else { m.without_next(run) }?)
         })
     }
 

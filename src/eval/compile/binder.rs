@@ -14,6 +14,9 @@ use crate::value::{Form, Result, Value, fail, function};
 /// A function or filter on a lazy set is built at once if the set is a range or product of at most this size.
 const EAGER_SIZE: f64 = 4096.0;
 
+/// A smaller function is not worth a closure.
+const SPARED_SIZE: f64 = 16.0;
+
 /// Where a member goes.
 #[derive(Clone)]
 pub enum Target {
@@ -65,6 +68,19 @@ impl Loop {
         let set = if m.frame.log.is_forking() { self.domain.whole.lazy(m)? } else { self.domain.sifted(m)? };
         m.fork_members(set, |m, member| self.target.bind(m, member).and_then(|()| round(m)))
             .map_err(|error| self.site.locate(error))
+    }
+
+    /// As [`Machine::fork_either`].
+    pub fn fork_either(&self, m: &mut Machine, mut round: impl FnMut(&mut Machine) -> Result<bool>) -> Result<bool> {
+        let set = self.domain.whole.lazy(m)?;
+        let mut round = |m: &mut Machine, member| self.target.bind(m, member).and_then(|()| round(m));
+        match set.is(Form::Set) {
+            true => m.fork_either(set.items().len(), |m, at| round(m, set.items()[at])),
+            false => {
+                m.unforked(|m| m.each_member(set, |m, member| Ok(Flow::go_on(!round(m, member)?)))).map(|ended| !ended)
+            }
+        }
+        .map_err(|error| self.site.locate(error))
     }
 }
 
@@ -186,10 +202,14 @@ impl Compiler<'_, '_> {
                 })
             }
             Binder::Filter => self.filter(expr, bounds, body, scope),
-            Binder::Function => self.function(expr, None, bounds, body, scope),
-            Binder::RecursiveFunction(itself) => {
-                self.function(expr, scope::uses(body, itself, self.model).then_some(itself), bounds, body, scope)
-            }
+            Binder::Function => self.function(expr, (None, false), bounds, body, scope),
+            Binder::RecursiveFunction(itself) => self.function(
+                expr,
+                (scope::uses(body, itself, self.model).then_some(itself), false),
+                bounds,
+                body,
+                scope,
+            ),
             Binder::TemporalForall | Binder::TemporalExists => site.failure("\\AA and \\EE cannot be checked"),
         }
     }
@@ -220,7 +240,22 @@ impl Compiler<'_, '_> {
         })
     }
 
-    fn function(&mut self, expr: &Expr, itself: Option<LocalId>, bounds: &[Bound], body: &Expr, scope: &Scope) -> Code {
+    /// A function that is written out, for a user who may need only a few of its entries.
+    pub(super) fn sparing_function(&mut self, function: &Expr, scope: &Scope) -> Code {
+        self.opened_code(function, scope, Self::sparing_function).unwrap_or_else(|| match &function.kind {
+            Kind::Bind(_, bounds, body) => self.function(function, (None, true), bounds, body, scope),
+            _ => self.value(function, scope),
+        })
+    }
+
+    fn function(
+        &mut self,
+        expr: &Expr,
+        (itself, is_sparing): (Option<LocalId>, bool),
+        bounds: &[Bound],
+        body: &Expr,
+        scope: &Scope,
+    ) -> Code {
         if let Some(code) = self.restriction(expr, bounds, body, scope) {
             return code;
         }
@@ -249,7 +284,9 @@ impl Compiler<'_, '_> {
             let domain = m.set_operand(domain)?;
             let is_small =
                 |m: &Machine| (domain.is(Form::Range) || domain.is(Form::Product)) && m.estimate(domain) <= EAGER_SIZE;
-            if is_eager && (!domain.is_lazy() || is_small(m)) {
+            // In a specialised state, each entry that is left out is something less to depend on.
+            let is_spared = is_sparing && m.sees_frame[0] && m.estimate(domain) > SPARED_SIZE;
+            if is_eager && !is_spared && (!domain.is_lazy() || is_small(m)) {
                 let keys = m.listed(domain)?;
                 m.spend(keys.items().len())?;
                 let entry =

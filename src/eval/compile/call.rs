@@ -5,8 +5,8 @@ use crate::eval::closure::Body;
 use crate::eval::code::{Calls, Code, Constant, Site, Slot};
 use crate::eval::native::{Argument, Call};
 use crate::eval::scope::{self, CACHE_SLOTS, Delayed, Meaning, Names};
-use crate::eval::{Flags, Machine, Scope, modules};
-use crate::ir::{DefId, Expr, Kind, Op};
+use crate::eval::{Flags, Machine, Scope, flags, modules};
+use crate::ir::{DefId, Expr, Kind, LocalId, MappedId, Op};
 use crate::value::{Form, Result, Value};
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -66,7 +66,7 @@ impl Compiler<'_, '_> {
             return true;
         };
         let is_costly = self.m.units.inlined.get(&def).is_some_and(|&nodes| nodes > INLINE_NODES);
-        !self.model.def(def).recursive && !(is_costly && self.takes_values(def, flags, arguments, scope))
+        !(self.model.def(def).recursive || is_costly && self.takes_values(def, flags, arguments, scope))
     }
 
     /// May the arguments be evaluated apart from their uses? Not if the body might prime them.
@@ -184,6 +184,26 @@ impl Compiler<'_, '_> {
         Some(Code::new(move |m| m.cached(cache, reads_next, &code).map_err(|error| site.pass(error))))
     }
 
+    /// What a refinement mapping substitutes for a variable is evaluated once in a state, too.
+    pub(super) fn mapping(&mut self, id: MappedId, expr: &Expr, scope: &Scope) -> Code {
+        let flags = self.flags(expr, scope);
+        let reads_next = scope.reads_next(flags);
+        if flags - Flags::RECURSIVE != Flags::STATE
+            || !matches!(expr.kind, Kind::Op(..) | Kind::Bind(..) | Kind::Native(..) | Kind::Record(_))
+            || reads_next && scope.mapped.is_some()
+            || !scope.is_closed(expr, self.model)
+        {
+            return self.value(expr, scope);
+        }
+        if !self.m.units.mappings.contains_key(&(id, reads_next)) {
+            let code = Rc::new(self.value(expr, &Scope::default().primed(reads_next)));
+            let cache = self.slots(CACHE_SLOTS);
+            self.m.units.mappings.insert((id, reads_next), (code, cache));
+        }
+        let ((code, cache), site) = (self.m.units.mappings[&(id, reads_next)].clone(), scope.site(expr));
+        Code::new(move |m| m.cached(cache, reads_next, &code).map_err(|error| site.pass(error)))
+    }
+
     fn call_site(&self, call: &Expr, def: DefId, scope: &Scope) -> Site {
         let calls = Calls { span: call.span, name: self.model.def(def).name.clone(), outer: scope.calls.clone() };
         Site { span: call.span, calls: Some(Rc::new(calls)) }
@@ -228,7 +248,8 @@ impl Compiler<'_, '_> {
                 number
             }
         };
-        let passed: Vec<Passed> = values.iter().map(|(_, argument)| self.passed(argument, scope)).collect();
+        let passed: Vec<Passed> =
+            values.iter().map(|&(param, argument)| self.passed((def, param), argument, scope)).collect();
         let (here, site) = (scope.site(call), self.call_site(call, def, scope));
         Code::new(move |m| {
             m.descend().map_err(|error| here.locate(error))?;
@@ -245,17 +266,40 @@ impl Compiler<'_, '_> {
         })
     }
 
-    fn passed(&mut self, argument: &Expr, scope: &Scope) -> Passed {
+    /// Does the definition only apply this parameter, and pass it on to itself?
+    fn is_only_applied(&self, (def, param): (DefId, LocalId), expr: &Expr) -> bool {
+        let is_param = |part: &Expr| matches!(part.kind, Kind::Local(local, _) if local == param);
+        let is_fine = |part: &Expr| self.is_only_applied((def, param), part);
+        match &expr.kind {
+            Kind::Op(Op::Apply, parts) if is_param(&parts[0]) => is_fine(&parts[1]),
+            Kind::Call(callee, arguments) if *callee == def => {
+                let mut passed = self.model.def(def).params.iter().zip(arguments);
+                passed.all(|(&to, argument)| to == param && is_param(argument) || is_fine(argument))
+            }
+            _ => {
+                let mut holds = !is_param(expr);
+                flags::for_each_part(expr, self.model, |part| holds = holds && is_fine(part));
+                holds
+            }
+        }
+    }
+
+    fn passed(&mut self, param: (DefId, LocalId), argument: &Expr, scope: &Scope) -> Passed {
         match scope.referent(argument, self.runtime) {
             Some((Meaning::Parameter(slot) | Meaning::Slot(slot), _)) => return Passed::AsIs(Code::Slot(slot)),
             _ if matches!(argument.kind, Kind::Literal(_)) => return Passed::AsIs(self.value(argument, scope)),
             _ => {}
         }
         let (first, free) = (self.m.slots.len(), scope.free_slots(argument, self.model));
-        let code = self.value(argument, scope);
+        let flags = self.flags(argument, scope);
+        let is_spared = flags - Flags::BOUND == Flags::STATE
+            && !matches!(scope.referent(argument, self.runtime), Some((Meaning::Delayed(_), _)))
+            && self.is_constructor(argument, scope)
+            && self.is_only_applied(param, &self.model.def(param.0).body);
+        let code = if is_spared { self.sparing_function(argument, scope) } else { self.value(argument, scope) };
         let own = first..self.m.slots.len();
         let number = self.m.closures.add(Body { code, target: None, itself: None, own, free, is_remembered: true });
-        match self.flags(argument, scope).intersects(Flags::RECURSIVE | Flags::EFFECTS) {
+        match flags.intersects(Flags::RECURSIVE | Flags::EFFECTS) {
             true => Passed::Thunk(number),
             false => Passed::Eager(self.m.closures.body(number), number),
         }

@@ -3,9 +3,9 @@
 use super::Compiler;
 use super::binder::Loop;
 use super::sieve::Wanted;
-use crate::eval::Scope;
 use crate::eval::code::Code;
 use crate::eval::lazy::Flow;
+use crate::eval::{Flags, Scope};
 use crate::ir::{Binder, Bound, Expr, Kind, Op};
 use crate::value::{Result, Value};
 
@@ -93,21 +93,30 @@ impl Compiler<'_, '_> {
     }
 
     /// A formula as a value, with a fork at each conjunction after which nothing else is evaluated.
-    pub(super) fn check(&mut self, expr: &Expr, scope: &Scope) -> Code {
-        let site = scope.site(expr);
+    pub(super) fn check<const SPLIT: bool>(&mut self, expr: &Expr, scope: &Scope) -> Code {
+        let (site, flags) = (scope.site(expr), self.flags(expr, scope));
         match &expr.kind {
-            _ if self.flags(expr, scope).is_constant() => {}
+            _ if flags.is_constant() => {}
+            _ if SPLIT
+                && flags.contains(Flags::PRIME)
+                && !scope.is_primed
+                && let Some(code) = self.step_check(expr, scope) =>
+            {
+                return code;
+            }
             Kind::Op(Op::And, parts) => {
-                let parts: Vec<Code> = parts.iter().map(|part| self.check(part, scope)).collect();
+                let parts: Vec<Code> = parts.iter().map(|part| self.check::<SPLIT>(part, scope)).collect();
                 return site.test(move |m| m.fork(parts.len(), |m, at| parts[at].truth(m)));
             }
             Kind::Op(Op::Or, parts) if let [first @ .., last] = &parts[..] => {
                 let first = self.condition(&Kind::Op(Op::Or, first.to_vec()).at(expr.span), scope);
-                let last = self.check(last, scope);
+                let last = self.check::<SPLIT>(last, scope);
                 return site.test(move |m| Ok(first.holds(m)? || last.truth(m)?));
             }
-            Kind::Op(Op::If | Op::Implies, operands) => return self.choice(operands, Value::TRUE, scope, Self::check),
-            Kind::Case(arms, other) => return self.case_code(expr, arms, other, scope, Self::check),
+            Kind::Op(Op::If | Op::Implies, operands) => {
+                return self.choice(operands, Value::TRUE, scope, Self::check::<SPLIT>);
+            }
+            Kind::Case(arms, other) => return self.case_code(expr, arms, other, scope, Self::check::<SPLIT>),
             Kind::Op(op @ (Op::In | Op::SubsetEq), operands) => {
                 let (is_membership, left, right) =
                     (*op == Op::In, self.value(&operands[0], scope), self.value(&operands[1], scope));
@@ -118,15 +127,50 @@ impl Compiler<'_, '_> {
             }
             Kind::Bind(Binder::Forall, bounds, body) => {
                 let (loops, inner) = self.forked_loops(expr, bounds, Wanted::Where(body, false), scope);
-                return loops.into_iter().fold(self.check(body, &inner), |body, (each, filter)| {
+                return loops.into_iter().fold(self.check::<SPLIT>(body, &inner), |body, (each, filter)| {
                     site.clone().test(move |m| each.fork(m, |m| Ok(!filter.truth(m)? || body.truth(m)?)))
                 });
             }
-            _ if let Some(code) = self.opened_code(expr, scope, Self::check) => return code,
+            _ if let Some(code) = self.opened_code(expr, scope, Self::check::<SPLIT>) => return code,
             _ => {}
         }
         let condition = self.condition(expr, scope);
         Code::new(move |m| condition.holds(m).map(Value::bool))
+    }
+
+    /// With `SPLIT`, a formula on a step forks at disjunctions too: most disjuncts are false for a reason that is soon learned.
+    fn step_check(&mut self, expr: &Expr, scope: &Scope) -> Option<Code> {
+        let (site, of) = (scope.site(expr), |op, parts| Kind::Op(op, parts).at(expr.span));
+        let unchanged = |subscript: &Expr| of(Op::Unchanged, vec![subscript.clone()]);
+        Some(match &expr.kind {
+            Kind::Op(Op::Or, parts) => {
+                let parts: Vec<Code> = parts.iter().map(|part| self.check::<true>(part, scope)).collect();
+                site.test(move |m| m.fork_either(parts.len(), |m, at| parts[at].truth(m)))
+            }
+            Kind::Op(Op::BoxAction, parts) => {
+                self.check::<true>(&of(Op::Or, vec![parts[0].clone(), unchanged(&parts[1])]), scope)
+            }
+            Kind::Op(Op::AngleAction, parts) => {
+                self.check::<true>(&of(Op::And, vec![parts[0].clone(), of(Op::Not, vec![unchanged(&parts[1])])]), scope)
+            }
+            Kind::Op(Op::Unchanged, subscript) => {
+                let mut parts = Vec::new();
+                self.components(&subscript[0], scope, &mut parts);
+                let parts: Vec<Code> = parts.iter().map(|(part, scope)| self.unchanged(part, scope)).collect();
+                site.test(move |m| m.fork(parts.len(), |m, at| parts[at].truth(m)))
+            }
+            Kind::Bind(Binder::Exists, bounds, body) => {
+                let is_fixed = |set: &Expr| (self.flags(set, scope) - Flags::BOUND).is_constant();
+                if !bounds.iter().all(|bound| bound.domain.as_ref().is_some_and(is_fixed)) {
+                    return None;
+                }
+                let (loops, inner) = self.loops(expr, bounds, Wanted::All, scope);
+                loops.into_iter().fold(self.check::<true>(body, &inner), |body, each| {
+                    site.clone().test(move |m| each.fork_either(m, |m| body.truth(m)))
+                })
+            }
+            _ => return None,
+        })
     }
 
     /// Loops, each with a condition on its members. A loop over `{x \in S : P}` becomes one over `S`, so that a member
@@ -158,7 +202,7 @@ impl Compiler<'_, '_> {
     }
 
     fn is_in_state(&self, bound: &Bound, scope: &Scope) -> bool {
-        let is_state = |set: &Expr| self.flags(set, scope) - crate::eval::Flags::BOUND == crate::eval::Flags::STATE;
+        let is_state = |set: &Expr| self.flags(set, scope) - Flags::BOUND == Flags::STATE;
         bound.domain.as_ref().is_some_and(|set| is_state(set) && self.may_be_view(set, scope))
     }
 }

@@ -7,6 +7,7 @@ use crate::eval::{Flags, Machine, Scope};
 use crate::ir::Expr;
 use crate::layout;
 use crate::value::digest::{digest, mix, pair};
+use crate::value::set::Items;
 use crate::value::{Form, Result, Value};
 use std::cell::{Cell, OnceCell};
 use std::time::Instant;
@@ -126,9 +127,9 @@ impl Site {
     /// Evaluates a primed expression with the step applied to the frame, so that every cell it needs is read.
     fn compute_overlaid(&self, m: &mut Machine, name: u128) -> Result<Value> {
         let (patched, position, was_recording) =
-            (m.next().to_vec(), m.frame.log.position(), m.frame.log.is_recording());
+            (Items::from_slice(m.next()), m.frame.log.position(), m.frame.log.is_recording());
         let beneath = m.frame.apply_overlay();
-        m.set_next(&m.current().to_vec());
+        m.set_next(&Items::from_slice(m.current()));
         let result = self.compute(m, name);
         m.set_next(&patched);
         m.frame.withdraw_overlay(beneath);

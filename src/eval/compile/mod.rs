@@ -16,7 +16,7 @@ pub use branch::Branch;
 use super::code::{Action, Code, Site, Slot, action};
 use super::scope::{self, CACHE_SLOTS, Delayed, Meaning};
 use super::{Flags, Machine, Runtime, Scope};
-use crate::ir::{DefId, Expr, Kind, Model, Op};
+use crate::ir::{DefId, Expr, Kind, MappedId, Model, Op};
 use crate::source::Span;
 use crate::value::{Cause, Error, Result, Value};
 use hashbrown::HashMap;
@@ -65,6 +65,8 @@ impl Label {
 pub struct Units {
     /// Definitions without parameters, by whether they are primed. `None` while being compiled.
     definitions: HashMap<(DefId, bool), Option<Rc<Code>>>,
+    /// What is substituted for a variable, likewise, with its cache.
+    mappings: HashMap<(MappedId, bool), (Rc<Code>, Slot)>,
     procedures: Vec<Rc<call::Procedure>>,
     /// For each definition, the nodes that inlining it has cost.
     inlined: HashMap<DefId, usize>,
@@ -102,7 +104,12 @@ impl<'r> Machine<'r> {
 
     /// A formula whose conjuncts a specialised search may learn apart.
     pub fn compile_check(&mut self, expr: &Expr, scope: &Scope) -> Code {
-        self.compiler().check(expr, scope)
+        self.compiler().check::<false>(expr, scope)
+    }
+
+    /// As [`Machine::compile_check`], with the disjuncts of a formula on steps apart too.
+    pub fn compile_split_check(&mut self, expr: &Expr, scope: &Scope) -> Code {
+        self.compiler().check::<true>(expr, scope)
     }
 
     /// The conjunction of these formulas, as [`Machine::compile_check`] gives one.

@@ -80,7 +80,7 @@ impl Compiler<'_, '_> {
                 Some(place) => {
                     variable(site, self.model.variables.len() + place, self.model.sources.text(expr.span).into(), true)
                 }
-                None => self.value(inner, scope),
+                None => self.mapping(*id, inner, scope),
             },
             Kind::Local(..) | Kind::Call(..) | Kind::Operator(_) => self.reference(expr, scope),
             Kind::Let(..) => self.opened_code(expr, scope, Self::value).expect("a LET opens"),

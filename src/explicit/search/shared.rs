@@ -53,7 +53,7 @@ impl Plan {
     pub fn new(level: u32, states: u64, nanos_each: u64, workers: usize) -> Plan {
         /// Less work than this is not worth waking a thread for.
         const WORTH_A_THREAD: u64 = 30_000;
-        const LEAST_BLOCK_NANOS: u64 = 8_000;
+        const LEAST_BLOCK_NANOS: u64 = 20_000;
         const MOST_BLOCK_NANOS: u64 = 2_000_000;
         let nanos_each = nanos_each.max(1);
         // Many blocks for each worker, so that all finish at about the same time.

@@ -8,8 +8,9 @@ use super::frontier::{BLOCK_BYTES, Block, BlockReader, BlockWriter};
 use super::output::Output;
 use super::shared::Shared;
 use crate::explicit::liveness::{Node, Segment};
-use crate::explicit::space::{Atoms, Batch, Expander, Fault, Fingerprint, Space};
+use crate::explicit::space::{Atoms, Batch, Expander, Fault, Fingerprint, PREVIEW_STATES, Space};
 use crate::explicit::store::{Id, Origin, Scratch};
+use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::io;
 use std::ops::{ControlFlow, Range};
@@ -35,6 +36,8 @@ pub struct Worker<'a> {
     /// This worker's share of the initial states, each record after its fingerprint.
     initial: VecDeque<Block>,
     input: BlockReader,
+    /// The indices of the next states of the input, in the expander's preview.
+    previewed: Range<usize>,
     batch: Batch,
     parents: Vec<Parent>,
     /// So many of the batch's successors have been glanced at. Of the last group, these bits may be new.
@@ -66,6 +69,7 @@ impl<'a> Worker<'a> {
             level: None,
             initial: VecDeque::new(),
             input: BlockReader::default(),
+            previewed: 0..0,
             batch: Batch::default(),
             parents: Vec::new(),
             sifted: 0,
@@ -135,6 +139,7 @@ impl<'a> Worker<'a> {
 
     /// Puts the states that it has taken but not expanded back at the head of the queue.
     pub fn return_input(&mut self, shared: &Shared) -> io::Result<()> {
+        self.previewed = 0..0;
         if !self.input.is_done() {
             let rest = std::mem::take(&mut self.input).into_rest(&shared.queue_spool)?;
             shared.current.lock().push_front(rest);
@@ -212,19 +217,30 @@ impl<'a> Worker<'a> {
     }
 
     fn expand_batch(&mut self, shared: &Shared) {
-        let Worker { expander, input, batch, parents, .. } = self;
+        let Worker { expander, input, previewed, batch, parents, .. } = self;
         let table = &shared.seen.table;
         expander.begin_batch();
+        if Range::is_empty(previewed) {
+            let (start, mut ranges) = (input.place, SmallVec::<[_; PREVIEW_STATES]>::new());
+            ranges.extend(std::iter::from_fn(|| input.next()).take(PREVIEW_STATES).map(|(_, record)| record));
+            let records: SmallVec<[_; PREVIEW_STATES]> = ranges.into_iter().map(|range| &input.bytes[range]).collect();
+            expander.preview(&records, shared.plan.level);
+            *previewed = 0..records.len();
+            drop(records);
+            // With no state to come back to, what is left of the block stays skipped.
+            input.place = if previewed.end > 0 { start } else { input.place };
+        }
         for _ in 0..BATCH_STATES {
+            let Some(index) = previewed.next() else { break };
             let (place, generated) = (input.place, batch.generated);
             let Some((id, record)) = input.next() else { break };
             let (first, labels) = (batch.successors.len(), batch.state_labels.len());
-            let result = expander.expand(&input.bytes[record.clone()], shared.plan.level, batch);
+            let result = expander.expand_previewed(index, &input.bytes[record.clone()], shared.plan.level, batch);
             if let Err(fault) = result {
                 shared.report(fault, id);
                 if fault == Fault::Abandon {
                     // The state stays in the queue, for a checkpoint.
-                    (input.place, batch.generated) = (place, generated);
+                    (input.place, batch.generated, *previewed) = (place, generated, 0..0);
                     batch.successors.truncate(first);
                     break;
                 }

@@ -1,12 +1,21 @@
 //! Whether a formula's tries pay, judged by the clock.
 //!
 //! A formula that often misses is timed with its tries and without. If it is faster without, it stays so for a while,
-//! and then the tries get a longer chance. Either way gives the same results.
+//! and then the tries get a longer chance. A costly formula on steps that goes on missing is tried once more, split
+//! into its disjuncts. Every way gives the same results.
 
 use std::time::{Duration, Instant};
 
 const FIRST_TRIAL: u32 = 1024;
+const MOST_DOUBLINGS: u32 = 8;
 const PROBE_RUNS: u32 = 64;
+
+/// After a trial in which every run missed, the tries rest for so many times its length.
+const LONGEST_REST: u64 = 40;
+
+/// A formula is split once its trial has doubled so often, if evaluating it takes at least this long.
+const SPLIT_DOUBLINGS: u32 = 2;
+const SPLIT_TIME: Duration = Duration::from_nanos(600);
 
 /// One run in so many is timed.
 const TIMING_PERIOD: u32 = 7;
@@ -19,60 +28,131 @@ enum Phase {
     Direct,
 }
 
-#[derive(Clone, Default)]
-pub struct Gauge {
-    phase: Phase,
-    runs: u32,
-    /// How often the trial's length has doubled.
-    doublings: u32,
-    evaluations: u64,
+/// Calls, of which a sample is timed.
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    calls: u32,
     timed: u32,
     time: Duration,
-    /// Of one run in the last trial.
-    trial_time: Duration,
+}
+
+impl Clock {
+    #[inline(always)]
+    fn count(&mut self, start: Option<Instant>) {
+        self.calls += 1;
+        if let Some(start) = start {
+            // A thread that was put aside must not decide the matter.
+            let limit = if self.timed > 8 { 16 * self.time / self.timed } else { Duration::MAX };
+            (self.timed, self.time) = (self.timed + 1, self.time + start.elapsed().min(limit));
+        }
+    }
+
+    fn total(self) -> Duration {
+        self.time / self.timed.max(1) * self.calls
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    runs: u32,
+    evaluations: u64,
+    /// For single states, and for cohorts.
+    clocks: [Clock; 2],
+}
+
+impl Tally {
+    #[inline(always)]
+    fn is_missing(&self) -> bool {
+        4 * self.evaluations > self.runs.into()
+    }
+
+    fn time_of_run(&self) -> Duration {
+        (self.clocks[0].total() + self.clocks[1].total()) / self.runs
+    }
+}
+
+#[derive(Clone)]
+pub struct Gauge {
+    /// Whether the formula is split; `None` if it is not to be.
+    pub is_split: Option<bool>,
+    phase: Phase,
+    /// The phase ends after so many runs.
+    length: u32,
+    /// How often the trial's length has doubled.
+    doublings: u32,
+    tally: Tally,
+    last_trial: Tally,
+}
+
+impl Default for Gauge {
+    fn default() -> Gauge {
+        let (tally, last_trial) = Default::default();
+        Gauge { is_split: None, phase: Phase::Trial, length: FIRST_TRIAL, doublings: 0, tally, last_trial }
+    }
 }
 
 impl Gauge {
+    pub fn of_step_formula(is_split: bool) -> Gauge {
+        Gauge { is_split: Some(is_split), ..Gauge::default() }
+    }
+
+    /// Each formula has two tasks in a step: one for the whole, and one for when it is split.
+    #[inline(always)]
+    pub fn step_task(&self, formula: usize) -> usize {
+        2 * formula + usize::from(self.is_split == Some(true))
+    }
+
     #[inline(always)]
     pub fn uses_tries(&self) -> bool {
         self.phase == Phase::Trial
     }
 
     #[inline(always)]
-    pub fn begin(&self) -> Option<Instant> {
-        let is_of_interest = self.phase == Phase::Probe || self.uses_tries() && 4 * self.evaluations > self.runs.into();
-        (is_of_interest && (self.phase == Phase::Probe || self.runs.is_multiple_of(TIMING_PERIOD))).then(Instant::now)
+    fn is_in_doubt(&self) -> bool {
+        self.uses_tries() && (self.tally.is_missing() || self.is_split == Some(true))
     }
 
     #[inline(always)]
-    pub fn end(&mut self, start: Option<Instant>, evaluations: u64) {
-        (self.runs, self.evaluations) = (self.runs + 1, self.evaluations + evaluations);
-        if let Some(start) = start {
-            // A thread that was put aside must not decide the matter.
-            let limit = if self.timed > 8 { 16 * self.time / self.timed } else { Duration::MAX };
-            (self.timed, self.time) = (self.timed + 1, self.time + start.elapsed().min(limit));
-        }
-        let trial = FIRST_TRIAL << self.doublings;
-        if self.runs
-            >= match self.phase {
-                Phase::Trial => trial,
-                Phase::Probe => PROBE_RUNS,
-                Phase::Direct => 12 * trial,
-            }
-        {
+    pub fn begin(&self, is_cohort: bool) -> Option<Instant> {
+        let is_due = self.tally.clocks[usize::from(is_cohort)].calls.is_multiple_of(TIMING_PERIOD);
+        (self.phase == Phase::Probe || is_due && self.is_in_doubt()).then(Instant::now)
+    }
+
+    #[inline(always)]
+    pub fn end(&mut self, (is_cohort, start): (bool, Option<Instant>), runs: u32, evaluations: u64) {
+        let tally = &mut self.tally;
+        (tally.runs, tally.evaluations) = (tally.runs + runs, tally.evaluations + evaluations);
+        tally.clocks[usize::from(is_cohort)].count(start);
+        if tally.runs >= self.length {
             self.advance();
         }
     }
 
     #[cold]
     fn advance(&mut self) {
-        let time = self.time / self.timed.max(1);
-        let phase = match self.phase {
-            Phase::Trial if 4 * self.evaluations > self.runs.into() && self.timed > 0 => Phase::Probe,
-            Phase::Probe if time * 3 < self.trial_time * 2 => Phase::Direct,
-            _ => Phase::Trial,
-        };
-        let doublings = (self.doublings + u32::from(phase == Phase::Trial)).min(8);
-        *self = Gauge { phase, doublings, trial_time: time, ..Gauge::default() };
+        let (is_in_doubt, tally, trial) = (self.is_in_doubt(), std::mem::take(&mut self.tally), self.last_trial);
+        match self.phase {
+            Phase::Trial if is_in_doubt => {
+                (self.phase, self.length, self.last_trial) = (Phase::Probe, PROBE_RUNS, tally);
+                return;
+            }
+            Phase::Probe => {
+                let (time, is_ripe) = (tally.time_of_run(), self.doublings >= SPLIT_DOUBLINGS);
+                if self.is_split == Some(false) && is_ripe && time >= SPLIT_TIME {
+                    self.is_split = Some(true);
+                } else if time * 3 < trial.time_of_run() * 2 && (self.is_split != Some(true) || !trial.is_missing()) {
+                    self.is_split = self.is_split.filter(|is_split| !is_split);
+                    let misses = trial.evaluations.clamp(trial.runs as u64 / 4, trial.runs.into());
+                    let rest = LONGEST_REST * misses * misses / u64::from(trial.runs);
+                    (self.phase, self.length) = (Phase::Direct, rest as u32);
+                    return;
+                } else if self.doublings == MOST_DOUBLINGS && time < trial.time_of_run() {
+                    self.is_split = None;
+                }
+            }
+            _ => {}
+        }
+        self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS);
+        (self.phase, self.length) = (Phase::Trial, FIRST_TRIAL << self.doublings);
     }
 }

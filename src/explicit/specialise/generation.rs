@@ -33,11 +33,19 @@ pub struct Tuning {
     pub trie_bytes: usize,
     /// No dictionary has more entries.
     pub dictionary_entries: usize,
+    /// Formulas on steps are split into their disjuncts from the start, not only once they have missed for long.
+    pub splits_at_once: bool,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Tuning { patience: 300, walk_steps: 50, trie_bytes: 256 << 20, dictionary_entries: usize::MAX }
+        Tuning {
+            patience: 300,
+            walk_steps: 50,
+            trie_bytes: 256 << 20,
+            dictionary_entries: usize::MAX,
+            splits_at_once: false,
+        }
     }
 }
 
@@ -46,6 +54,7 @@ pub struct Generation {
     pub number: u8,
     pub layout: Arc<Layout>,
     pub tries: Tries,
+    pub splits_at_once: bool,
 }
 
 #[derive(Default)]
@@ -128,7 +137,12 @@ impl Generations {
             let tries = Tries::new(self.tuning.trie_bytes, roots);
             let mut latest = self.latest.lock();
             self.layouts.push(layout.clone());
-            *latest = Some(Arc::new(Generation { number: count as u8 + 1, layout, tries }));
+            *latest = Some(Arc::new(Generation {
+                number: count as u8 + 1,
+                layout,
+                tries,
+                splits_at_once: self.tuning.splits_at_once,
+            }));
         }
     }
 

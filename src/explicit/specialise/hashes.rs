@@ -9,7 +9,7 @@ use crate::value::{Value, function, set};
 pub struct Hashes {
     pub lanes: usize,
     /// The sums of a state with no leaves and empty collections.
-    base: Vec<u128>,
+    pub base: Vec<u128>,
     cells: Vec<Terms>,
     /// How many of the dictionary's arrivals have their row.
     arrivals: usize,
@@ -107,11 +107,16 @@ impl Hashes {
     /// The mask of what some writes change, and what they add to the sum. The latter has a meaning only with one lane.
     #[inline(always)]
     pub fn effect(&self, codes: &[Code], writes: &[Write]) -> (u64, u128) {
-        writes.iter().fold((0, 0), |(changed, change): (u64, u128), &Write { cell, code }| {
-            let (old, terms) = (codes.get(cell as usize).copied().unwrap_or(0), &self.cells[cell as usize]);
-            let difference = terms.rows[code as usize].wrapping_sub(terms.rows[old as usize]);
-            (changed | if old == code { 0 } else { terms.bit }, change.wrapping_add(difference))
+        writes.iter().fold((0, 0), |(changed, change): (u64, u128), &write| {
+            let effect = self.effect_of(write, codes.get(write.cell as usize).copied().unwrap_or(0));
+            (changed | effect.0, change.wrapping_add(effect.1))
         })
+    }
+
+    #[inline(always)]
+    pub fn effect_of(&self, Write { cell, code }: Write, old: Code) -> (u64, u128) {
+        let terms = &self.cells[cell as usize];
+        (if old == code { 0 } else { terms.bit }, terms.rows[code as usize].wrapping_sub(terms.rows[old as usize]))
     }
 
     #[inline(always)]

@@ -14,10 +14,14 @@ use crate::ir::{Expr, Kind, Op};
 use crate::layout::Write;
 use crate::plan::Term;
 use crate::value::{Result, Value};
+use hashbrown::HashMap;
 use std::ops::ControlFlow;
 
 /// Candidates between chances to change the generation.
 const BATCH: u64 = 256;
+
+/// The writes of at most so many values are remembered.
+const KNOWN_VALUES: usize = 1 << 12;
 
 fn flatten((expr, scope): &Term, m: &Machine, conjuncts: &mut Vec<Term>) {
     let mut inner = (expr.clone(), scope.clone());
@@ -62,6 +66,8 @@ struct Loaded {
     /// What has changed since a candidate passed the filter, if one has and no member was added.
     since_passed: Option<u64>,
     writes: Vec<Write>,
+    /// The writes that give a variable without collections a permanent value.
+    known: HashMap<(usize, Value), Box<[Write]>>,
 }
 
 impl Loaded {
@@ -78,7 +84,17 @@ impl Loaded {
         for (variable, (&value, loaded)) in
             state.iter().zip(&mut self.values).enumerate().filter(|(_, (new, old))| *new != *old)
         {
-            m.frame.writes(m.frame.dictionary.layout.views[variable], value, &mut self.writes).ok()?;
+            if let Some(writes) = self.known.get(&(variable, value)).filter(|_| value.is_permanent()) {
+                self.writes.extend(writes.iter().filter(|write| m.frame.code(write.cell) != write.code));
+            } else {
+                let first = self.writes.len();
+                m.frame.writes(m.frame.dictionary.layout.views[variable], value, &mut self.writes).ok()?;
+                let has_collection =
+                    m.frame.dictionary.layout.collections.iter().any(|collection| collection.path.variable == variable);
+                if value.is_permanent() && !has_collection && self.known.len() < KNOWN_VALUES {
+                    self.known.insert((variable, value), self.writes[first..].into());
+                }
+            }
             *loaded = if value.is_permanent() { value } else { Value::NONE };
         }
         stepper.note_state();
@@ -87,8 +103,8 @@ impl Loaded {
         let (changed, _) = tasks.hashes.effect(m.frame.codes(), &self.writes);
         let adds = self.writes.iter().fold(false, |adds, &write| (m.frame.set(write) == 0) | adds);
         self.since_passed = self.since_passed.filter(|_| !adds).map(|mask| mask | changed);
-        tasks.runner.walker.changes.mask = self.since_passed.unwrap_or(0);
-        tasks.runner.walker.changes.new_members.clear();
+        tasks.runner.changes.mask = self.since_passed.unwrap_or(0);
+        tasks.runner.changes.new_members.clear();
         if !tasks.runner.check(
             m,
             &stepper.generation.tries,
@@ -135,8 +151,14 @@ impl<'r> Specialised<'r> {
             record.clear();
             let fingerprint = m.above_temporaries(|m| {
                 if seen.is_multiple_of(BATCH) {
+                    let generation = self.generation();
                     self.begin_batch(m, program);
-                    loaded = Loaded::default();
+                    let known = if self.generation() == generation {
+                        std::mem::take(&mut loaded.known)
+                    } else {
+                        HashMap::new()
+                    };
+                    loaded = Loaded { known, ..Loaded::default() };
                 }
                 m.level = 0;
                 let tried = self

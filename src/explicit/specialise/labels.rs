@@ -13,12 +13,14 @@ use crate::explicit::space::Batch;
 
 pub struct Labeller {
     /// The fairness conditions that are solved, by number, with their actions.
-    solved: Vec<(usize, Action, Gauge)>,
+    pub solved: Vec<(usize, Action, Gauge)>,
     /// The state atoms that are evaluated instead, by number.
-    state_atoms: Vec<(usize, Gauge)>,
-    step_atoms: Vec<usize>,
+    pub state_atoms: Vec<(usize, Gauge)>,
+    pub step_atoms: Vec<usize>,
     /// The step atoms that every step takes.
-    always_taken: Vec<u64>,
+    pub always_taken: Vec<u64>,
+    /// The state atoms that say that the next-state action is enabled.
+    pub next_enabled: Vec<usize>,
     /// For each step of the solved actions, what it adds to the sum, and its atom.
     fair_steps: Vec<(u128, usize)>,
 }
@@ -44,7 +46,15 @@ impl Labeller {
         let step_atoms =
             (0..program.step_atoms.len()).filter(|&atom| fairness.iter().all(|fair| fair.taken as usize != atom));
         let state_atoms = state_atoms.map(|atom| (atom, Gauge::default())).collect();
-        Labeller { solved, state_atoms, step_atoms: step_atoms.collect(), always_taken, fair_steps: Vec::new() }
+        let next_enabled = fairness.iter().filter(|fair| fair.is_next).map(|fair| fair.enabled as usize).collect();
+        Labeller {
+            next_enabled,
+            solved,
+            state_atoms,
+            step_atoms: step_atoms.collect(),
+            always_taken,
+            fair_steps: Vec::new(),
+        }
     }
 
     /// `can_move`: the next-state action has a step that changes something.
@@ -59,11 +69,7 @@ impl Labeller {
         let start = batch.state_labels.len();
         batch.state_labels.extend(std::iter::repeat_n(0, program.atoms().state_words()));
         let labels = &mut batch.state_labels[start..];
-        for fairness in
-            program.plan.fairness.iter().filter(|fairness| fairness.is_next && m.runtime.model.view.is_none())
-        {
-            set_bit(labels, fairness.enabled as usize, can_move);
-        }
+        self.next_enabled.iter().for_each(|&atom| set_bit(labels, atom, can_move));
         self.fair_steps.clear();
         for (at, (number, action, gauge)) in self.solved.iter_mut().enumerate() {
             let fairness = &program.plan.fairness[*number];

@@ -14,12 +14,10 @@ const GUARD_VALUES: usize = 48;
 const MERGED_TASKS: usize = 4;
 
 /// A solution of an action.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Solution {
     /// `UNKNOWN` unless the step is in the tries.
     pub step: Link,
-    /// The task that gave it.
-    pub task: u32,
     /// Otherwise, where the batch holds its writes.
     pub start: u32,
     pub end: u32,
@@ -28,8 +26,8 @@ pub struct Solution {
 
 impl Solution {
     #[inline(always)]
-    pub fn learned(step: Link, weight: u64, task: u32) -> Solution {
-        Solution { step, task, start: 0, end: 0, weight }
+    pub fn learned(step: Link, weight: u64) -> Solution {
+        Solution { step, start: 0, end: 0, weight }
     }
 
     #[inline(always)]
@@ -122,20 +120,15 @@ pub struct Learner<'a, 'r> {
     /// How many tasks a step has.
     pub step_tasks: usize,
     pub is_action: bool,
-    /// The evaluation ended with false.
-    pub is_false: bool,
 }
 
 impl Learner<'_, '_> {
-    /// `prefix` is what led to the task.
-    pub fn learn(mut self, gap: Gap, prefix: &[Event]) -> Option<()> {
+    pub fn learn(mut self, gap: Gap) -> Option<()> {
         let words = self.writer.tries.words();
         self.known.truncate(0);
-        for event in prefix {
-            if let Event::Read(source) = *event {
-                self.known.insert(source);
-            }
-        }
+        // What this evaluation read on its way here is no guide: the one that made the way may have read less.
+        let outer = words.lineage(gap.task()).skip(usize::from(matches!(gap, Gap::Task(_))));
+        outer.for_each(|task| _ = self.follow(task));
         // The table with no entry for this state: who holds it, and the key.
         let missing = match gap {
             Gap::Member { node, member, .. } => Some((node + 1, member_key(self.frame, member))),
@@ -147,7 +140,7 @@ impl Learner<'_, '_> {
             return Some(());
         }
         let (link, mask) = match gap {
-            Gap::Member { owner, member, .. } => self.branch(owner, MEMBER | member)?,
+            Gap::Member { owner, member, .. } => self.branch(owner, member, Link::DONE)?,
             Gap::Task(task) => self.task(task)?,
         };
         // Masks come first: whoever follows the new link may rely on them at once.
@@ -175,11 +168,11 @@ impl Learner<'_, '_> {
         last
     }
 
-    /// Consumes the events of a new task. Gives a link to it, or `DONE` if it has nothing to do, and its mask.
-    fn branch(&mut self, parent: Address, choice: u32) -> Option<(Link, u64)> {
+    /// Consumes the events of a new task. Gives a link to it, or `idle` if that is all that it does, and its mask.
+    fn branch(&mut self, parent: Address, choice: u32, idle: Link) -> Option<(Link, u64)> {
         let (words, task) = (self.writer.tries.words(), self.writer.allocate(&[], TASK_WORDS)?);
         let (link, mask) = self.task(task)?;
-        if link == Link::DONE {
+        if link == idle {
             self.writer.retract(task, TASK_WORDS);
             return Some((link, 0));
         }
@@ -191,14 +184,15 @@ impl Learner<'_, '_> {
     fn task(&mut self, task: Address) -> Option<(Link, u64)> {
         let outer = self.known.added.len();
         let (mut tests, mut results) = (SmallVec::<[Source; 16]>::new(), SmallVec::<[u32; 4]>::new());
-        let mut unlearnable = None;
-        while let [event @ (Event::Read(_) | Event::Result(_)), rest @ ..] = self.events {
+        let (mut unlearnable, mut is_false) = (None, false);
+        while let [event @ (Event::Read(_) | Event::Result(_) | Event::False), rest @ ..] = self.events {
             self.events = rest;
             match *event {
                 Event::Read(Source::Effect) => unlearnable = unlearnable.or(Some(Link::DIRECT)),
                 Event::Read(Source::Tie) => unlearnable = unlearnable.or(Some(Link::UNKNOWN)),
                 Event::Read(source) if unlearnable.is_none() && self.known.insert(source) => tests.push(source),
                 Event::Result(number) => results.push(number),
+                Event::False => is_false = true,
                 _ => {}
             }
         }
@@ -207,16 +201,16 @@ impl Learner<'_, '_> {
                 self.events = &self.events[extent(self.events)..];
                 (link, if link == Link::DIRECT { u64::MAX } else { 0 })
             }
-            (_, Some(Event::Fork(_) | Event::ForkMembers(_))) if !results.is_empty() => return None,
-            (_, Some(&Event::Fork(count))) => {
+            (_, Some(Event::Fork(..) | Event::ForkMembers(_))) if !results.is_empty() => return None,
+            (_, Some(&Event::Fork(count, is_either))) => {
                 while let Some(guard) = self.common_guard() {
                     self.known.insert(guard);
                     tests.push(guard);
                 }
-                self.fork(task, count)?
+                self.fork(task, count, is_either)?
             }
             (_, Some(&Event::ForkMembers(collection))) => self.fork_members(task, collection)?,
-            _ if self.is_false && self.events.iter().all(|event| *event == Event::Join) => (Link::FALSE, 0),
+            _ if is_false => (Link::FALSE, 0),
             _ => (self.steps(&results)?, 0),
         };
         for &source in tests.iter().rev().filter(|_| unlearnable != Some(Link::UNKNOWN)) {
@@ -253,43 +247,44 @@ impl Learner<'_, '_> {
     }
 
     /// Consumes a fork, and gives the choice, link and mask of each branch that ran.
-    fn branches(&mut self, parent: Address, kind: u32) -> Option<Vec<(u32, Link, u64)>> {
+    fn branches(&mut self, parent: Address, idle: Link) -> Option<Vec<(u32, Link, u64)>> {
         let mut branches = Vec::new();
         self.events = &self.events[1..];
-        loop {
-            match self.events.split_off_first()? {
-                Event::Branch(choice) => {
-                    branches.push(self.branch(parent, kind | choice.0).map(|(link, mask)| (choice.0, link, mask))?)
-                }
-                Event::Join if matches!(self.events.first(), None | Some(Event::Branch(_) | Event::Join)) => {
-                    return Some(branches);
-                }
-                _ => return None,
+        while let Event::Branch(choice) = self.events.split_off_first()? {
+            branches.push(self.branch(parent, choice.0, idle).map(|(link, mask)| (choice.0, link, mask))?);
+            if !matches!(self.events.first(), Some(Event::Branch(_) | Event::Join)) {
+                return None;
             }
         }
+        self.events = self.events.strip_prefix(&[Event::False]).unwrap_or(self.events);
+        matches!(self.events.first(), None | Some(Event::Branch(_) | Event::Join)).then_some(branches)
     }
 
-    fn fork(&mut self, parent: Address, count: u32) -> Option<(Link, u64)> {
-        let (words, branches) = (self.writer.tries.words(), self.branches(parent, 0)?);
+    fn fork(&mut self, parent: Address, count: u32, is_either: bool) -> Option<(Link, u64)> {
+        let idle = if is_either { Link::FALSE } else { Link::DONE };
+        let (words, branches) = (self.writer.tries.words(), self.branches(parent, idle)?);
         let mut node = vec![0];
-        for &(_, task, _) in branches.iter().filter(|branch| branch.1 != Link::DONE) {
+        for &(_, task, _) in branches.iter().filter(|branch| branch.1 != idle) {
             let inner = words.link(task.address());
-            match (inner.kind() == FORK).then(|| words.slice(inner.address() + 1, words.word(inner.address()) as usize))
-            {
-                Some(tasks) if self.is_action || tasks.len() <= MERGED_TASKS => node.extend(tasks),
+            match (inner.kind() == FORK).then(|| words.branches(inner)) {
+                Some((tasks, kind))
+                    if kind == is_either && (self.is_action || is_either || tasks.len() <= MERGED_TASKS) =>
+                {
+                    node.extend(tasks.map(|task| task as u32))
+                }
                 _ => node.push(task.address() as u32),
             }
         }
         for choice in branches.len() as u32..count {
             node.push(self.writer.allocate(&task_words(Link::UNKNOWN, parent, choice, 0), TASK_WORDS)? as u32);
         }
-        node[0] = node.len() as u32 - 1;
-        let fork = if node[0] == 0 { Link::DONE } else { self.writer.add(FORK, &node)? };
+        node[0] = (node.len() as u32 - 1) | if is_either { EITHER } else { 0 };
+        let fork = if node.len() == 1 { idle } else { self.writer.add(FORK, &node)? };
         Some((fork, branches.iter().fold(0, |mask, branch| mask | branch.2)))
     }
 
     fn fork_members(&mut self, parent: Address, collection: u32) -> Option<(Link, u64)> {
-        let branches = self.branches(parent, MEMBER)?;
+        let branches = self.branches(parent, Link::DONE)?;
         let entries: Vec<_> =
             branches.iter().map(|&(member, task, _)| (member_key(self.frame, member), task)).collect();
         let table = self.writer.table((0, 0), &entries)?;
@@ -331,7 +326,7 @@ fn extent(events: &[Event]) -> usize {
     let ends = |event: &Event| {
         let is_end = depth == 0 && matches!(event, Event::Branch(_) | Event::Join);
         match event {
-            Event::Fork(_) | Event::ForkMembers(_) => depth += 1,
+            Event::Fork(..) | Event::ForkMembers(_) => depth += 1,
             Event::Join => depth -= 1,
             _ => {}
         }

@@ -5,6 +5,7 @@
 //! names its generation, so nothing is lost or done twice. Any trouble in a state, be it a value that does not fit, a
 //! false check or an error, hands that state to the plain evaluator.
 
+mod columns;
 mod gauge;
 mod generation;
 mod hashes;
@@ -19,6 +20,7 @@ mod thread;
 mod tries;
 mod walk;
 
+pub use columns::WIDTH;
 pub use generation::{Generations, Tuning};
 pub use step::stroll::Stroller;
 pub use thread::Specialised;

@@ -14,7 +14,7 @@ fn entry(write: Write) -> [u8; 4] {
 }
 
 #[inline(always)]
-fn unpack(entry: [u8; 4]) -> Write {
+pub fn unpack(entry: [u8; 4]) -> Write {
     let word = u32::from_le_bytes(entry);
     Write { cell: word & ((1 << CELL_BITS) - 1), code: (word >> CELL_BITS) as Code }
 }
@@ -23,19 +23,49 @@ fn field<const N: usize>(record: &[u8], at: usize) -> [u8; N] {
     *record[at..].first_chunk().expect("a record has a header")
 }
 
+/// The first sum.
+#[inline(always)]
+pub fn sum(record: &[u8]) -> u128 {
+    u128::from_le_bytes(field(record, SUM))
+}
+
+pub struct Parts<'a> {
+    record: &'a [u8],
+    pub leaves: &'a [u8],
+    pub entries: &'a [[u8; 4]],
+}
+
+impl<'a> Parts<'a> {
+    #[inline(always)]
+    pub fn of(record: &'a [u8], leaves: usize) -> Self {
+        let (leaves, entries) = record[LEAVES..].split_at(2 * leaves);
+        Parts { record, leaves, entries: entries.as_chunks().0 }
+    }
+
+    #[inline(always)]
+    pub fn changed(&self) -> u64 {
+        u64::from_le_bytes(field(self.record, MASK))
+    }
+
+    #[inline(always)]
+    pub fn new_members(&self) -> impl Iterator<Item = Cell> {
+        let count = self.record[NEW_ENTRIES];
+        let old = if count == u8::MAX { 0 } else { self.entries.len() - usize::from(count) };
+        self.entries[old..].iter().map(|&entry| unpack(entry).cell)
+    }
+}
+
 /// Puts the state into the frame, whose dictionary must be up to date, and gives its first sum.
 #[inline]
 pub fn load(record: &[u8], frame: &mut Frame, changes: &mut Changes) -> u128 {
     let codes = frame.clear();
-    let (leaves, entries) = record[LEAVES..].split_at(2 * codes.len());
-    bytemuck::cast_slice_mut(codes).copy_from_slice(leaves);
-    let entries = entries.as_chunks().0;
-    frame.add_members(entries.iter().map(|&entry| unpack(entry)));
-    changes.mask = u64::from_le_bytes(field(record, MASK));
+    let parts = Parts::of(record, codes.len());
+    bytemuck::cast_slice_mut(codes).copy_from_slice(parts.leaves);
+    frame.add_members(parts.entries.iter().map(|&entry| unpack(entry)));
+    changes.mask = parts.changed();
     changes.new_members.clear();
-    let old = if record[NEW_ENTRIES] == u8::MAX { 0 } else { entries.len() - usize::from(record[NEW_ENTRIES]) };
-    changes.new_members.extend(entries[old..].iter().map(|&entry| unpack(entry).cell));
-    u128::from_le_bytes(field(record, SUM))
+    changes.new_members.extend(parts.new_members());
+    sum(record)
 }
 
 /// Appends the frame's state, with nothing marked as changed.

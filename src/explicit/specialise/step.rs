@@ -1,5 +1,6 @@
 //! Expanding a specialised state. It mirrors [`Program::expand`]; `None` hands the state over to that.
 
+mod cohort;
 pub mod stroll;
 
 use super::gauge::Gauge;
@@ -14,12 +15,18 @@ use crate::eval::{Code, Flags, Machine};
 use crate::explicit::plain::Program;
 use crate::explicit::space::{Batch, Successor};
 use crate::layout::Write;
+use crate::plan::Term;
 use crate::value::set::Items;
+use cohort::Cohort;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// In one state of so many, tasks count their visits and misses.
 const SAMPLING_PERIOD: u64 = 31;
+
+/// Marks a step that is the number of one of the cohort's effects.
+const COHORT_STEP: u64 = 1 << 62;
 
 /// Where the root tasks of each kind begin.
 #[derive(Clone, Copy)]
@@ -52,6 +59,12 @@ impl Roots {
             count,
         }
     }
+
+    /// The first of the state checks that apply at a level, and their number.
+    fn checks(self, program: &Program, level: u32) -> (Address, usize) {
+        let checks = program.checks_at(level);
+        (self.state_checks + checks.start * TASK_WORDS, checks.len())
+    }
 }
 
 /// A successor in the open batch.
@@ -71,6 +84,16 @@ struct Parent {
     converted: Range<usize>,
 }
 
+/// The state in the frame.
+#[derive(Clone, Copy)]
+struct Entered {
+    sum: u128,
+    /// Its part in the number of a step.
+    parent: u64,
+    /// It came by a step from a state that this generation's tries have checked, so their masks cover that.
+    is_covered: bool,
+}
+
 /// What runs tasks on the frame's state.
 pub struct Tasks {
     pub runner: Runner,
@@ -78,12 +101,14 @@ pub struct Tasks {
     pub roots: Roots,
     /// For the formulas on steps, in the order of a step's tasks.
     step_gauges: Vec<Gauge>,
+    split_formulas: Vec<(Term, OnceCell<Code>)>,
 }
 
 pub struct Stepper {
     pub generation: Arc<Generation>,
     pub tasks: Tasks,
     labeller: Option<Labeller>,
+    cohort: Cohort,
     gauge: Gauge,
     expanded: u64,
     /// No formula is evaluated on each step, and the fingerprint is the sum.
@@ -112,8 +137,11 @@ impl Tasks {
         solution: &mut Solution,
         (task, formula): (usize, &Code),
     ) -> Option<bool> {
-        let job = Job::CheckStep(formula, *solution);
-        self.runner.gauged(m, tries, (&mut self.step_gauges[task], job), |runner, m| {
+        let (gauge, ((expr, scope), split)) = (&mut self.step_gauges[task], &self.split_formulas[task]);
+        let is_split = gauge.is_split == Some(true) && gauge.uses_tries();
+        let formula = if is_split { split.get_or_init(|| m.compile_split_check(expr, scope)) } else { formula };
+        let (job, task) = (Job::CheckStep(formula, *solution), gauge.step_task(task));
+        self.runner.gauged(m, tries, (gauge, job), |runner, m| {
             if solution.step == Link::UNKNOWN && !tries.is_full() {
                 let writes = solution.writes(tries.words(), &runner.writes);
                 solution.step = tries.writer().step(writes, runner.step_tasks).unwrap_or(Link::UNKNOWN);
@@ -155,8 +183,10 @@ impl Tasks {
 
     #[inline]
     fn check_state(&mut self, m: &mut Machine, program: &Program, tries: &Tries, skips: bool) -> Option<()> {
-        let checks = program.checks_at(m.level);
-        let first = self.roots.state_checks + checks.start * TASK_WORDS;
+        // Even a stuttering step changes the level, and a task that asks for that has every bit in its mask.
+        let mask = &mut self.runner.changes.mask;
+        *mask = (*mask).max(1);
+        let (checks, (first, _)) = (program.checks_at(m.level), self.roots.checks(program, m.level));
         self.all_hold(m, tries, (first, &program.state_checks[checks]), skips)?.then_some(())
     }
 }
@@ -166,14 +196,19 @@ impl Stepper {
         let step_tasks = program.action_constraints.len() + program.step_checks.len() + program.step_atoms.len();
         // Which state stands for a view depends on the order of the search, and with one worker that is TLC's.
         let keeps_order = m.runtime.model.view.is_some() && m.runtime.limits.workers == Some(1);
-        let runner = Runner::new(step_tasks, program.fingerprinter.permutations.clone(), keeps_order);
+        let runner = Runner::new(2 * step_tasks, program.fingerprinter.permutations.clone(), keeps_order);
         let hashes = Hashes::new(&m.frame.dictionary, &program.fingerprinter);
+        let (plan, step_gauges) = (&program.plan, vec![Gauge::of_step_formula(generation.splits_at_once); step_tasks]);
+        let terms = plan.action_constraints.iter().chain(plan.step_checks.iter().map(|check| &check.term));
+        let terms = terms.chain(plan.step_atoms.iter().map(|atom| &atom.0));
+        let split_formulas = terms.map(|term| (term.clone(), OnceCell::new())).collect();
         Stepper {
             generation,
             is_simple: step_tasks + program.constraints.len() + program.view.len() == 0
                 && program.fingerprinter.group.is_none(),
-            tasks: Tasks { runner, hashes, roots: Roots::of(program), step_gauges: vec![Gauge::default(); step_tasks] },
+            tasks: Tasks { runner, hashes, roots: Roots::of(program), step_gauges, split_formulas },
             labeller: (program.state_atoms.len() + program.step_atoms.len() > 0).then(|| Labeller::new(m, program)),
+            cohort: Cohort::default(),
             gauge: Gauge::default(),
             expanded: 0,
             sums: Vec::new(),
@@ -197,48 +232,58 @@ impl Stepper {
     pub fn note_state(&mut self) {
         self.expanded += 1;
         let runner = &mut self.tasks.runner;
-        (runner.walker.is_sampled, runner.is_stale) = (self.expanded.is_multiple_of(SAMPLING_PERIOD), true);
+        (runner.is_sampled, runner.is_stale) = (self.expanded.is_multiple_of(SAMPLING_PERIOD), true);
     }
 
     #[inline]
     pub fn write(&self, m: &Machine, parent: &[u8], step: usize, out: &mut Vec<u8>) {
-        let (Pending { solution, changed, change }, from) =
-            (self.pending[step as u32 as usize], &self.parents[step >> 32]);
-        let parent = if from.converted.is_empty() { parent } else { &self.converted[from.converted.clone()] };
+        let (Pending { solution, changed, change }, parent, sum) = if step as u64 & COHORT_STEP != 0 {
+            (self.cohort.step(step as u32 as usize), parent, record::sum(parent))
+        } else {
+            let Parent { sum, converted } = &self.parents[step >> 32];
+            let parent = if converted.is_empty() { parent } else { &self.converted[converted.clone()] };
+            (self.pending[step as u32 as usize], parent, *sum)
+        };
         let writes = solution.writes(self.generation.tries.words(), &self.tasks.runner.writes);
-        record::write(parent, m.frame.leaf_codes().len(), writes, (changed, from.sum.wrapping_add(change)), out);
+        record::write(parent, m.frame.leaf_codes().len(), writes, (changed, sum.wrapping_add(change)), out);
+    }
+
+    /// Expands the state in the frame.
+    pub fn expand(&mut self, m: &mut Machine, program: &Program, batch: &mut Batch) -> Option<()> {
+        let state = self.enter(m, program, None);
+        self.expand_entered(m, program, (state, false), batch)
     }
 
     /// Without a record, the state is in the frame already.
-    #[inline]
-    pub fn expand(
-        &mut self,
-        m: &mut Machine,
-        program: &Program,
-        record: Option<&[u8]>,
-        batch: &mut Batch,
-    ) -> Option<()> {
+    fn enter(&mut self, m: &mut Machine, program: &Program, record: Option<&[u8]>) -> Entered {
         self.note_state();
         let (Tasks { runner, hashes, .. }, start) = (&mut self.tasks, self.converted.len());
         hashes.catch_up(&mut m.frame, &program.fingerprinter);
-        let mut sum = record.map(|record| record::load(record, &mut m.frame, &mut runner.walker.changes));
+        let sum = record.map(|record| record::load(record, &mut m.frame, &mut runner.changes));
         if sum.is_none() {
             record::save(&m.frame, (self.generation.number, 0), &mut self.converted);
         }
-        if sum.is_none() || !self.is_simple {
-            self.sums.clear();
-            match sum.filter(|_| hashes.lanes == 1) {
-                Some(sum) => self.sums.push(sum),
-                None => hashes.sums(&m.frame, &mut self.sums),
-            }
-            sum = self.sums.first().copied();
+        self.sums.clear();
+        match sum.filter(|_| hashes.lanes == 1) {
+            Some(sum) => self.sums.push(sum),
+            None => hashes.sums(&m.frame, &mut self.sums),
         }
-        let (sum, parent) = (sum.unwrap_or(0), (self.parents.len() as u64) << 32);
+        let (sum, parent) = (self.sums.first().copied().unwrap_or(0), (self.parents.len() as u64) << 32);
         self.parents.push(Parent { sum, converted: start..self.converted.len() });
+        Entered { sum, parent, is_covered: record.is_some() && m.level > 1 }
+    }
 
-        // The masks cover a state's parent only if this generation's tries checked that.
-        let (tries, is_covered) = (&self.generation.tries, record.is_some() && m.level > 1);
-        self.tasks.check_state(m, program, tries, is_covered)?;
+    fn expand_entered(
+        &mut self,
+        m: &mut Machine,
+        program: &Program,
+        (state, is_checked): (Entered, bool),
+        batch: &mut Batch,
+    ) -> Option<()> {
+        let (tries, Entered { sum, parent, is_covered }) = (&self.generation.tries, state);
+        if !is_checked {
+            self.tasks.check_state(m, program, tries, is_covered)?;
+        }
         let (runner, root) = (&mut self.tasks.runner, self.tasks.roots.next);
         runner.solutions.clear();
         runner.solve(m, tries, (&mut self.gauge, root), &program.next)?;
@@ -260,17 +305,28 @@ impl Stepper {
                 batch,
             )?;
         }
-        if self.is_simple {
+        if self.is_simple && self.labeller.is_none() {
             let successor =
                 |(step, pending): (u64, &Pending)| Successor { fingerprint: sum.wrapping_add(pending.change), step };
             batch.successors.extend((parent + first as u64..).zip(steps).map(successor));
             return Some(());
         }
-        for index in first..first + count {
-            if let Some(fingerprint) = self.step(m, program, (index, is_covered), batch)? {
-                batch.successors.push(Successor { fingerprint, step: parent + index as u64 });
-            }
-        }
+        (first..first + count).try_for_each(|index| self.take(m, program, (state, index), batch))
+    }
+
+    /// Adds the successor by a pending step to the batch.
+    #[inline]
+    fn take(
+        &mut self,
+        m: &mut Machine,
+        program: &Program,
+        (state, index): (Entered, usize),
+        batch: &mut Batch,
+    ) -> Option<()> {
+        let fingerprint = self.step(m, program, (index, state.is_covered), batch)?;
+        batch
+            .successors
+            .extend(fingerprint.map(|fingerprint| Successor { fingerprint, step: state.parent + index as u64 }));
         Some(())
     }
 
@@ -337,7 +393,7 @@ fn beyond<T>(
     (step, undo): (Pending, &mut Vec<Write>),
     work: impl FnOnce(&mut Machine, &mut Tasks) -> T,
 ) -> T {
-    let changes = &mut tasks.runner.walker.changes;
+    let changes = &mut tasks.runner.changes;
     changes.mask = step.changed;
     changes.new_members.clear();
     undo.clear();

@@ -5,9 +5,9 @@
 use super::gauge::Gauge;
 use super::learn::{self, Gap, Known, Learner, Solution, member_key};
 use super::tries::*;
-use super::walk::{Stop, Walker};
+use super::walk::{self, Changes, States};
 use crate::eval::{Action, Code, Machine};
-use crate::layout::{Choice, Event, Frame, Source, Write};
+use crate::layout::{self, Cell, Cells, Choice, Event, Source, Write};
 use crate::value::group::Permutation;
 use crate::value::{Value, fail};
 use std::ops::Range;
@@ -26,7 +26,9 @@ pub struct Runner {
     /// The solutions of the last action, and the writes of those in this batch that are not in the tries.
     pub solutions: Vec<Solution>,
     pub writes: Vec<Write>,
-    pub walker: Walker,
+    pub changes: Changes,
+    /// Visits are counted in this state.
+    pub is_sampled: bool,
     /// Solutions come in the order in which the evaluator would give them.
     pub keeps_order: bool,
     /// The machine has not seen the frame's present state.
@@ -38,6 +40,8 @@ pub struct Runner {
     path: Vec<Choice>,
     events: Vec<Event>,
     known: Known,
+    /// The step that the machine has as its next state, which is kept for further formulas.
+    entered_step: Option<Solution>,
     /// Cached values carry their reads.
     has_recorded: bool,
 }
@@ -59,25 +63,14 @@ impl Runner {
         (gauge, root): (&mut Gauge, Address),
         action: &Action,
     ) -> Option<()> {
-        let first = self.solutions.len();
         let job = Job::Solve(action);
-        self.gauged(m, tries, (gauge, job), |runner, m| runner.run::<false>(m, tries, (root, false), &job))?;
-        if self.keeps_order && self.solutions[first..].iter().all(|solution| solution.task != 0) {
-            self.solutions[first..]
-                .sort_by_cached_key(|solution| position(tries.words(), &m.frame, solution.task as usize));
-        }
-        Some(())
+        self.gauged(m, tries, (gauge, job), |runner, m| runner.run::<false>(m, tries, (root, false), &job)).map(drop)
     }
 
-    /// With `skips`, only what the walker's changes may affect is looked at.
+    /// With `skips`, only what the changes may affect is looked at.
     #[inline]
     pub fn check(&mut self, m: &mut Machine, tries: &Tries, root: Address, job: Job, skips: bool) -> Option<bool> {
-        match tries.words().link(root) {
-            Link::DONE => Some(true),
-            _ if skips && tries.words().double(root + MASK) & self.walker.changes.mask == 0 => Some(true),
-            Link::FALSE => Some(false),
-            _ => self.run::<true>(m, tries, (root, skips), &job),
-        }
+        self.run::<true>(m, tries, (root, skips), &job)
     }
 
     /// Runs a job by its tries, with `by_tries`, or by the evaluator alone, whichever has been faster.
@@ -89,14 +82,13 @@ impl Runner {
         (gauge, job): (&mut Gauge, Job),
         by_tries: impl FnOnce(&mut Self, &mut Machine) -> Option<bool>,
     ) -> Option<bool> {
-        let (start, evaluations) = (gauge.begin(), self.evaluations);
         // A tie is dealt with once in the tries, but would be every time outside them.
-        let result = if gauge.uses_tries() || m.runtime.symmetry.get().is_some() {
-            by_tries(self, m)
-        } else {
-            self.run_directly(m, tries, job)
-        };
-        gauge.end(start, self.evaluations - evaluations);
+        if m.runtime.symmetry.get().is_some() {
+            return by_tries(self, m);
+        }
+        let (start, evaluations) = (gauge.begin(false), self.evaluations);
+        let result = if gauge.uses_tries() { by_tries(self, m) } else { self.run_directly(m, tries, job) };
+        gauge.end((false, start), 1, self.evaluations - evaluations);
         result
     }
 
@@ -105,47 +97,24 @@ impl Runner {
         &mut self,
         m: &mut Machine,
         tries: &Tries,
-        task: (Address, bool),
+        (task, skips): (Address, bool),
         job: &Job,
     ) -> Option<bool> {
-        self.walker.walk::<CHECK>(tries, &mut m.frame, task, &mut self.solutions);
-        if self.walker.stops.is_empty() { Some(true) } else { self.resolve::<CHECK>(m, tries, job) }
-    }
-
-    /// Deals with the stops in the order of the formula, since a false conjunct hides the errors of later ones.
-    #[inline(never)]
-    fn resolve<const CHECK: bool>(&mut self, m: &mut Machine, tries: &Tries, job: &Job) -> Option<bool> {
-        let mut stops: smallvec::SmallVec<[Stop; 4]> = self.walker.stops.drain(..).collect();
-        if CHECK && stops.len() > 1 && stops.iter().any(|stop| stop.link != Link::FALSE) {
-            stops.sort_by_cached_key(|stop| {
-                let mut position = position(tries.words(), &m.frame, stop.gap.task());
-                position.extend(if let Gap::Member { member, .. } = stop.gap {
-                    Some(m.frame.rank(member))
-                } else {
-                    None
-                });
-                position
-            });
-        }
-        for Stop { gap, link } in stops {
-            let is_learned = link == Link::UNKNOWN && self.is_worth_learning(tries.words(), gap);
-            if link == Link::FALSE || !self.miss::<CHECK>(m, tries, gap, job, is_learned)? {
-                return Some(false);
-            }
-        }
-        Some(true)
+        let mut alone = Alone::<CHECK> { runner: self, m, tries, job, is_troubled: false };
+        let fails = walk::run::<CHECK, _>(tries.words(), &mut alone, task, true, !skips);
+        (!alone.is_troubled).then_some(!fails)
     }
 
     /// A task that mostly misses learns only in sampled states. Its hits can still rise, and then it learns again.
     fn is_worth_learning(&self, words: Words, gap: Gap) -> bool {
         let Gap::Task(task) = gap else { return true };
         let (visits, misses) = (words.word(task + VISITS), words.word(task + MISSES));
-        if self.walker.is_sampled {
+        if self.is_sampled {
             let shift = u32::from(visits >= JUDGED_VISITS.end);
             words.set(task + VISITS, visits >> shift);
             words.set(task + MISSES, (misses + 1) >> shift);
         }
-        self.walker.is_sampled || visits < JUDGED_VISITS.start || misses < visits / 4 * 3
+        self.is_sampled || visits < JUDGED_VISITS.start || misses < visits / 4 * 3
     }
 
     fn miss<const CHECK: bool>(
@@ -159,7 +128,7 @@ impl Runner {
         let words = tries.words();
         self.path.clear();
         self.path.extend(if let Gap::Member { member, .. } = gap { Some(Choice(member)) } else { None });
-        self.path.extend(words.lineage(gap.task()).map(|task| Choice(words.word(task + CHOICE) & !MEMBER)));
+        self.path.extend(words.lineage(gap.task()).map(|task| Choice(words.word(task + CHOICE))));
         // The root is no choice.
         self.path.pop();
         let start = (self.solutions.len(), self.writes.len(), m.printed.len());
@@ -169,7 +138,7 @@ impl Runner {
         if m.is_tied {
             if is_recorded
                 && !learn::begins_tied(&self.events[prefix..])
-                && self.learn(m, tries, gap, job, prefix, holds).is_some()
+                && self.learn(m, tries, gap, job, prefix).is_some()
             {
                 // The tie lies in a branch, which now is a task of its own.
                 self.discard(m, start);
@@ -184,11 +153,10 @@ impl Runner {
             self.discard(m, start);
             (holds, is_recorded) = self.evaluate_in_every_order(m, words, job, is_learned)?;
         }
-        if (!is_recorded || self.learn(m, tries, gap, job, prefix, holds).is_none()) && CHECK {
+        if (!is_recorded || self.learn(m, tries, gap, job, prefix).is_none()) && CHECK {
             // Nobody knows what was read, so from now on these tasks are never skipped.
             words.lineage(gap.task()).for_each(|task| words.widen_mask(task, u64::MAX));
         }
-        self.solutions[start.0..].iter_mut().for_each(|solution| solution.task = gap.task() as u32);
         Some(holds)
     }
 
@@ -207,27 +175,25 @@ impl Runner {
         prefix.len()
     }
 
-    fn learn(&mut self, m: &mut Machine, tries: &Tries, gap: Gap, job: &Job, prefix: usize, holds: bool) -> Option<()> {
-        let (prefix, events) = self.events.split_at(prefix);
+    fn learn(&mut self, m: &mut Machine, tries: &Tries, gap: Gap, job: &Job, prefix: usize) -> Option<()> {
         let learner = Learner {
             writer: tries.writer(),
             frame: &mut m.frame,
             known: &mut self.known,
-            events,
+            events: &self.events[prefix..],
             solutions: &mut self.solutions,
             writes: &self.writes,
             step_tasks: self.step_tasks,
             is_action: matches!(job, Job::Solve(_)),
-            is_false: !holds,
         };
-        learner.learn(gap, prefix)
+        learner.learn(gap)
     }
 
     /// Lets the machine see the frame's state.
     pub fn enter(&mut self, m: &mut Machine, is_recording: bool) {
         if self.is_stale || is_recording && !self.has_recorded || m.runtime.symmetry.get().is_some() {
             m.enter_frame();
-            (self.is_stale, self.has_recorded) = (false, true);
+            (self.is_stale, self.has_recorded, self.entered_step) = (false, true, None);
         }
         self.has_recorded &= is_recording;
         m.is_tied = false;
@@ -252,15 +218,16 @@ impl Runner {
         self.evaluations += 1;
         m.frame.dictionary.catch_up();
         self.enter(m, is_recording);
+        let step = if let Job::CheckStep(_, solution) = *job { Some(solution) } else { None };
+        if std::mem::replace(&mut self.entered_step, step) != step {
+            match step {
+                Some(solution) => m.enter_step(solution.writes(words, &self.writes)),
+                None => m.clear_next(),
+            }
+        }
         m.frame.log.begin(&self.path, is_recording, will_fork);
         let result = match *job {
-            Job::Check(code) => code.truth(m),
-            Job::CheckStep(code, solution) => {
-                m.enter_step(solution.writes(words, &self.writes));
-                let result = code.truth(m);
-                m.clear_next();
-                result
-            }
+            Job::Check(code) | Job::CheckStep(code, _) => code.truth(m),
             Job::Solve(action) => m.solve(action, &mut |m| {
                 let start = self.writes.len();
                 for variable in 0..m.next().len() {
@@ -273,10 +240,13 @@ impl Runner {
                 self.writes[start..].sort_unstable();
                 m.frame.log.push(Event::Result(self.solutions.len() as u32));
                 let (start, end) = (start as u32, self.writes.len() as u32);
-                self.solutions.push(Solution { step: Link::UNKNOWN, task: 0, start, end, weight: m.weight });
+                self.solutions.push(Solution { step: Link::UNKNOWN, start, end, weight: m.weight });
                 Ok(true)
             }),
         };
+        if matches!(result, Ok(false)) {
+            m.frame.log.push(Event::False);
+        }
         let is_recorded = m.frame.log.end();
         self.has_recorded &= is_recorded;
         Some((result.ok()?, is_recorded))
@@ -323,10 +293,76 @@ impl Runner {
     }
 }
 
-/// Orders tasks as the evaluator meets them.
-fn position(words: Words, frame: &Frame, task: Address) -> Vec<u64> {
-    let place = |choice: u32| if choice & MEMBER == 0 { choice.into() } else { frame.rank(choice & !MEMBER) };
-    let mut position: Vec<u64> = words.lineage(task).map(|task| place(words.word(task + CHOICE))).collect();
-    position.reverse();
-    position
+/// The frame's state on its way down the tries. Where they do not know, it is evaluated on the spot.
+struct Alone<'a, 'r, const CHECK: bool> {
+    runner: &'a mut Runner,
+    m: &'a mut Machine<'r>,
+    tries: &'a Tries,
+    job: &'a Job<'a>,
+    is_troubled: bool,
+}
+
+impl<const CHECK: bool> States for Alone<'_, '_, CHECK> {
+    type Set = bool;
+
+    #[inline(always)]
+    fn code(&self, cell: Cell, _: bool) -> (layout::Code, bool) {
+        (self.m.frame.code(cell), true)
+    }
+
+    #[inline(always)]
+    fn key(&mut self, source: Source, _: bool) -> (u128, bool) {
+        (self.m.frame.key_of(source), true)
+    }
+
+    #[inline(always)]
+    fn members(&self, collection: u32, is_ordered: bool) -> Cells {
+        match is_ordered || self.runner.keeps_order {
+            true => self.m.frame.member_cells(collection),
+            false => Cells::from_slice(self.m.frame.members(collection)),
+        }
+    }
+
+    #[inline(always)]
+    fn member_key(&self, member: Cell) -> u128 {
+        member_key(&self.m.frame, member)
+    }
+
+    #[inline(always)]
+    fn having(&self, _: Cell) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn gaining(&self, member: Cell) -> bool {
+        self.runner.changes.new_members.contains(&member)
+    }
+
+    #[inline(always)]
+    fn touching(&self, mask: u64) -> bool {
+        self.runner.changes.mask & mask != 0
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, task: Address) {
+        if self.runner.is_sampled {
+            self.tries.words().set(task + VISITS, self.tries.words().word(task + VISITS).wrapping_add(1));
+        }
+    }
+
+    #[inline(always)]
+    fn found(&mut self, solution: Solution, _: bool) {
+        self.runner.solutions.push(solution);
+    }
+
+    #[inline(never)]
+    fn stop(&mut self, gap: Gap, link: Link, _: bool) -> bool {
+        if self.is_troubled {
+            return true;
+        }
+        let is_learned = link == Link::UNKNOWN && self.runner.is_worth_learning(self.tries.words(), gap);
+        let holds = self.runner.miss::<CHECK>(self.m, self.tries, gap, self.job, is_learned);
+        self.is_troubled = holds.is_none();
+        holds != Some(true)
+    }
 }

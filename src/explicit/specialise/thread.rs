@@ -46,6 +46,11 @@ impl<'r> Specialised<'r> {
         Specialised { generations, present: None, readers: Vec::new(), window, writes: Vec::new() }
     }
 
+    /// 0 until there is one.
+    pub(super) fn generation(&self) -> u8 {
+        self.present.as_ref().map_or(0, |stepper| stepper.generation.number)
+    }
+
     /// The generation changes only here.
     pub fn begin_batch(&mut self, m: &mut Machine<'r>, program: &Program) {
         self.present.iter_mut().for_each(|stepper| stepper.begin_batch());
@@ -53,7 +58,7 @@ impl<'r> Specialised<'r> {
         if self.window.expanded >= self.window.length || is_slow && self.window.expanded >= self.window.length / 10 {
             self.judge_layout(m, program);
         }
-        if self.generations.count() > self.present.as_ref().map_or(0, |stepper| stepper.generation.number.into()) {
+        if self.generations.count() > self.generation().into() {
             self.adopt(m, program);
         }
     }
@@ -122,27 +127,30 @@ impl<'r> Specialised<'r> {
         self.present.as_ref().expect("the step came from it").write(m, parent, step, out);
     }
 
-    /// `None` hands the state to the plain evaluator. The batch may then hold a part of the results.
+    pub fn preview(&mut self, m: &mut Machine, program: &Program, records: &[&[u8]], level: u32) {
+        self.present.iter_mut().for_each(|stepper| stepper.preview(m, program, records, level));
+    }
+
+    /// `index` is the record's in the preview, or beyond any. `None` hands the state to the plain evaluator. The batch may then hold a part of the results.
     #[inline]
     pub fn expand(
         &mut self,
         m: &mut Machine<'r>,
         program: &Program,
-        record: &[u8],
+        (index, record): (usize, &[u8]),
         level: u32,
         batch: &mut Batch,
     ) -> Option<()> {
         let is_native = self.present.as_ref().is_some_and(|stepper| stepper.generation.number == record[0]);
+        m.level = level;
         if is_native {
             self.window.expanded += 1;
-        } else {
-            self.stepper_for_values()?;
-            m.reset();
-            let state =
-                if record[0] == PLAIN { plain::decode(record, m.runtime).next()? } else { self.decode(m, record) };
-            m.frame.load_values(&state, &mut self.writes).ok()?;
+            return self.present.as_mut()?.expand_previewed(m, program, (index, record), batch);
         }
-        m.level = level;
-        self.present.as_mut()?.expand(m, program, is_native.then_some(record), batch)
+        self.stepper_for_values()?;
+        m.reset();
+        let state = if record[0] == PLAIN { plain::decode(record, m.runtime).next()? } else { self.decode(m, record) };
+        m.frame.load_values(&state, &mut self.writes).ok()?;
+        self.present.as_mut()?.expand(m, program, batch)
     }
 }

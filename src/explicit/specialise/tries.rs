@@ -21,7 +21,7 @@ pub struct Link(pub u32);
 pub const TABLE: u32 = 1;
 /// The source, the shape with the size less one, the count, then entries of three key words and a link.
 pub const HASHED: u32 = 2;
-/// The count, then the addresses of tasks.
+/// The count, perhaps marked as `EITHER`, then the addresses of tasks.
 pub const FORK: u32 = 3;
 /// The collection, then a link to a table from each member to `DONE` or a `TASK`.
 pub const MEMBERS: u32 = 4;
@@ -65,8 +65,8 @@ pub const MISSES: usize = 5;
 pub const PARENT: usize = 6;
 pub const TASK_WORDS: usize = 7;
 
-/// Marks a choice that is a member's cell.
-pub const MEMBER: u32 = 1 << 31;
+/// Marks a fork of which one task must hold, not all.
+pub const EITHER: u32 = 1 << 31;
 
 /// A table's shape is its size, and which bit of a mask stands for its source.
 #[inline(always)]
@@ -206,9 +206,12 @@ impl<'a> Words<'a> {
         if is_ours { link } else { Link::UNKNOWN }
     }
 
+    /// The tasks of a fork, and whether it is marked as `EITHER`.
     #[inline(always)]
-    pub fn slice(self, address: Address, count: usize) -> impl ExactSizeIterator<Item = u32> + 'a {
-        self.0[address..][..count].iter().map(|word| word.load(Relaxed))
+    pub fn branches(self, fork: Link) -> (impl ExactSizeIterator<Item = Address> + 'a, bool) {
+        let count = self.word(fork.address());
+        let tasks = self.0[fork.address() + 1..][..(count & !EITHER) as usize].iter();
+        (tasks.map(|task| task.load(Relaxed) as Address), count & EITHER != 0)
     }
 
     #[inline(always)]

@@ -1,197 +1,186 @@
-//! Following the tries of all tasks at once.
+//! Following the tries, for one state or for many at once.
 //!
-//! Following one trie after another costs a mispredicted branch for each. Here the tasks wait in a queue, each turn
-//! makes one test, and where a task goes next is decided by arithmetic, so the processor overlaps their loads.
+//! A set of states goes down a trie together, and splits where they differ in what is tested. So a node is visited
+//! once, however many of the states pass through it.
 
-use super::learn::{Gap, Solution, collection_bit, member_key};
+use super::learn::{Gap, Solution};
 use super::tries::*;
-use crate::layout::{Cell, Frame};
+use crate::layout::{Cell, Cells, Code, Source};
+use std::ops::{BitAnd, BitOr, Not};
 
-/// How the state differs from one in which the check at hand is known to hold.
+/// How a state differs from one in which the check at hand is known to hold.
 #[derive(Default)]
 pub struct Changes {
     pub mask: u64,
     pub new_members: Vec<Cell>,
 }
 
-/// Marks a task that the state which is known to pass has run too, along the same tests.
-const CLEAN: u32 = 1 << 31;
-
-/// A task, and how far its trie has been followed.
-#[derive(Clone, Copy, Default)]
-struct Item {
-    link: Link,
-    task: u32,
-}
-
-/// A list that takes an item or not without a branch.
-#[derive(Default)]
-struct List {
-    items: Vec<Item>,
-    len: usize,
-}
-
-impl List {
+/// Some of the states: a bit for each.
+pub trait Subset: Copy + Default + Eq + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
     #[inline(always)]
-    fn room(&mut self, more: usize) -> &mut [Item] {
-        if self.items.len() <= self.len + more {
-            self.items.resize(2 * (self.len + more) + 64, Item::default());
-        }
-        &mut self.items
+    fn is_empty(self) -> bool {
+        self == Self::default()
     }
 }
 
-/// Where a task stopped short of an answer, or gave false.
-#[derive(Clone, Copy)]
-pub struct Stop {
-    pub gap: Gap,
-    /// `UNKNOWN`, `DIRECT` or `FALSE`.
-    pub link: Link,
+impl<T: Copy + Default + Eq + BitAnd<Output = T> + BitOr<Output = T> + Not<Output = T>> Subset for T {}
+
+/// The states that are walked, and what becomes of the results.
+pub trait States {
+    type Set: Subset;
+
+    /// The code in one of `among`, and the states that share it.
+    fn code(&self, cell: Cell, among: Self::Set) -> (Code, Self::Set);
+
+    /// As [`States::code`], for any source.
+    fn key(&mut self, source: Source, among: Self::Set) -> (u128, Self::Set);
+
+    /// Those that any state has. They are in order if `is_ordered`.
+    fn members(&self, collection: u32, is_ordered: bool) -> Cells;
+
+    fn member_key(&self, member: Cell) -> u128;
+
+    fn having(&self, member: Cell) -> Self::Set;
+
+    /// The states in which this member is new.
+    fn gaining(&self, member: Cell) -> Self::Set;
+
+    /// The states whose changes meet this mask.
+    fn touching(&self, mask: u64) -> Self::Set;
+
+    #[inline(always)]
+    fn visit(&mut self, _task: Address) {}
+
+    fn found(&mut self, solution: Solution, among: Self::Set);
+
+    /// The tries do not know: `link` is `UNKNOWN` or `DIRECT`. Gives the states that fail.
+    fn stop(&mut self, gap: Gap, link: Link, among: Self::Set) -> Self::Set;
 }
 
-#[derive(Default)]
-pub struct Walker {
-    pub changes: Changes,
-    /// Visits are counted in this state.
-    pub is_sampled: bool,
-    pub stops: Vec<Stop>,
-    /// Tasks at a table, at a step, and at anything else but `DONE`.
-    tests: List,
-    steps: List,
-    others: List,
+/// Runs a task in the order of the evaluator, and gives the states in which it fails. A state that is not `dirty` has
+/// come the same way as one that passed, so a check skips the tasks that its changes do not touch.
+#[inline(always)]
+pub fn run<const CHECK: bool, S: States>(
+    words: Words,
+    states: &mut S,
+    task: Address,
+    mut among: S::Set,
+    dirty: S::Set,
+) -> S::Set {
+    if CHECK && !(among & !dirty).is_empty() {
+        among = among & (dirty | states.touching(words.double(task + MASK)));
+    }
+    let link = words.link(task);
+    if among.is_empty() || link == Link::DONE {
+        return S::Set::default();
+    }
+    states.visit(task);
+    follow::<CHECK, S>(words, states, (task, link), among, dirty)
 }
 
-impl Walker {
-    /// Runs a task as far as the tries know. Steps go to `solutions`, and what is left to `stops`.
-    #[inline]
-    pub fn walk<const CHECK: bool>(
-        &mut self,
-        tries: &Tries,
-        frame: &mut Frame,
-        (task, is_clean): (Address, bool),
-        solutions: &mut Vec<Solution>,
-    ) {
-        let words = tries.words();
-        self.start::<CHECK>(words, std::iter::once(task as u32 | if is_clean { CLEAN } else { 0 }));
-        let mut done = 0;
+#[inline(always)]
+fn follow<const CHECK: bool, S: States>(
+    words: Words,
+    states: &mut S,
+    (task, mut link): (Address, Link),
+    mut among: S::Set,
+    mut dirty: S::Set,
+) -> S::Set {
+    let mut failing = S::Set::default();
+    while link.kind() == TABLE {
+        let (at, shape) = (link.address(), words.word(link.address() + 1));
+        if CHECK && !(among & !dirty).is_empty() {
+            dirty = dirty | states.touching(1 << mask_bit(shape));
+        }
         loop {
-            self.test::<CHECK>(words, frame.codes());
-            if done == self.others.len {
+            let (code, same) = states.code(words.word(at), among);
+            link = words.link(at + 2 + u32::from(code).min(table_size(shape)) as usize);
+            if (among & !same).is_empty() {
                 break;
             }
-            for index in std::mem::replace(&mut done, self.others.len)..done {
-                self.open::<CHECK>(tries, frame, self.others.items[index], solutions);
+            if link != Link::DONE {
+                failing = failing | follow_apart::<CHECK, S>(words, states, (task, link), among & same, dirty);
             }
+            among = among & !same;
         }
-        self.others.len = 0;
-        let steps = &self.steps.items[..std::mem::take(&mut self.steps.len)];
-        solutions.extend(steps.iter().map(|item| Solution::learned(item.link, 1, item.task)));
     }
-
-    #[inline(always)]
-    fn start<const CHECK: bool>(&mut self, words: Words, tasks: impl ExactSizeIterator<Item = u32>) {
-        let (changed, is_sampled) = (self.changes.mask, self.is_sampled);
-        let items = tasks.map(|task| {
-            let at = (task & !CLEAN) as usize;
-            let is_skipped = CHECK && (task & CLEAN != 0) & (words.double(at + MASK) & changed == 0);
-            if is_sampled && !is_skipped && at >= Tries::root(0) {
-                words.set(at + VISITS, words.word(at + VISITS) + 1);
-            }
-            Item { link: std::hint::select_unpredictable(is_skipped, Link::DONE, words.link(at)), task }
-        });
-        self.sort::<CHECK>(items);
-    }
-
-    #[inline(always)]
-    fn sort<const CHECK: bool>(&mut self, items: impl ExactSizeIterator<Item = Item>) {
-        let (mut lens, count) = ([self.tests.len, self.steps.len, self.others.len], items.len());
-        let (tests, steps, others) = (self.tests.room(count), self.steps.room(count), self.others.room(count));
-        for item in items {
-            deal::<CHECK>(item, [&mut *tests, &mut *steps, &mut *others], &mut lens);
+    match link {
+        Link::DONE => failing,
+        _ if !CHECK && link.kind() == STEP => {
+            states.found(Solution::learned(link, 1), among);
+            failing
         }
-        [self.tests.len, self.steps.len, self.others.len] = lens;
-    }
-
-    /// Follows tables until no task is at one.
-    #[inline(always)]
-    fn test<const CHECK: bool>(&mut self, words: Words, codes: &[u16]) {
-        let (mut count, changed) = (std::mem::take(&mut self.tests.len), self.changes.mask);
-        let mut lens = [0, self.steps.len, self.others.len];
-        let (tests, steps, others) = (&mut self.tests.items[..], self.steps.room(count), self.others.room(count));
-        while count > 0 {
-            for index in 0..count {
-                let Item { link, mut task } = tests[index];
-                let (cell, shape) = (words.word(link.address()), words.word(link.address() + 1));
-                let code = u32::from(codes.get(cell as usize).copied().unwrap_or(0));
-                if CHECK {
-                    task &= !((changed >> mask_bit(shape)) as u32 & 1).wrapping_shl(31);
-                }
-                let link = words.link(link.address() + 2 + code.min(table_size(shape)) as usize);
-                deal::<CHECK>(Item { link, task }, [&mut *tests, &mut *steps, &mut *others], &mut lens);
-            }
-            count = std::mem::take(&mut lens[0]);
-        }
-        [_, self.steps.len, self.others.len] = lens;
-    }
-
-    #[inline(always)]
-    fn open<const CHECK: bool>(
-        &mut self,
-        tries: &Tries,
-        frame: &mut Frame,
-        Item { link, task }: Item,
-        solutions: &mut Vec<Solution>,
-    ) {
-        let (words, at, clean) = (tries.words(), link.address(), task & CLEAN);
-        match link.kind() {
-            FORK => {
-                self.start::<CHECK>(words, words.slice(at + 1, words.word(at) as usize).map(|branch| branch | clean))
-            }
-            HASHED => {
-                let is_changed = CHECK && self.changes.mask >> mask_bit(words.word(at + 1)) & 1 == 1;
-                let link = words.get(link, frame.key_of(word_source(words.word(at))));
-                self.sort::<CHECK>(std::iter::once(Item { link, task: if is_changed { task & !CLEAN } else { task } }));
-            }
-            MEMBERS => {
-                let (collection, table) = (words.word(at), words.link(at + 1));
-                let may_be_new = CHECK && collection_bit(collection) & self.changes.mask != 0;
-                let (mut stops, new_members) =
-                    (std::mem::take(&mut self.stops), std::mem::take(&mut self.changes.new_members));
-                let tasks = frame.members(collection).iter().map(|&member| {
-                    let mut link = words.get(table, member_key(frame, member));
-                    if link == Link::UNKNOWN {
-                        stops.push(Stop {
-                            gap: Gap::Member { node: at, owner: (task & !CLEAN) as usize, member },
-                            link,
-                        });
-                        link = Link::DONE;
-                    }
-                    link.address() as u32 | if may_be_new && new_members.contains(&member) { 0 } else { clean }
-                });
-                self.start::<CHECK>(words, tasks);
-                (self.stops, self.changes.new_members) = (stops, new_members);
-            }
-            STEPS => {
-                let entries = (0..words.word(at) as usize).map(|index| at + 1 + 3 * index);
-                solutions.extend(
-                    entries.map(|entry| Solution::learned(Link(words.word(entry)), words.double(entry + 1), task)),
-                );
-            }
-            _ => self.stops.push(Stop { gap: Gap::Task((task & !CLEAN) as usize), link }),
-        }
+        _ => failing | open::<CHECK, S>(words, states, (task, link), among, dirty),
     }
 }
 
-/// Adds an item to the list for its kind.
-#[inline(always)]
-fn deal<const CHECK: bool>(item: Item, [tests, steps, others]: [&mut [Item]; 3], lens: &mut [usize; 3]) {
-    let (is_test, is_step) = (item.link.kind() == TABLE, !CHECK && item.link.kind() == STEP);
-    tests[lens[0]] = item;
-    lens[0] += usize::from(is_test);
-    if !CHECK {
-        steps[lens[1]] = item;
-        lens[1] += usize::from(is_step);
+#[inline(never)]
+fn follow_apart<const CHECK: bool, S: States>(
+    words: Words,
+    states: &mut S,
+    place: (Address, Link),
+    among: S::Set,
+    dirty: S::Set,
+) -> S::Set {
+    follow::<CHECK, S>(words, states, place, among, dirty)
+}
+
+#[inline(never)]
+fn open<const CHECK: bool, S: States>(
+    words: Words,
+    states: &mut S,
+    (task, link): (Address, Link),
+    mut among: S::Set,
+    mut dirty: S::Set,
+) -> S::Set {
+    let (at, mut failing) = (link.address(), S::Set::default());
+    match link.kind() {
+        FORK => {
+            // A state leaves a fork once a branch has settled the matter.
+            let ((branches, is_either), mut unsettled) = (words.branches(link), among);
+            for branch in branches {
+                let fails = run::<CHECK, S>(words, states, branch, unsettled, if is_either { among } else { dirty });
+                unsettled = if is_either { fails } else { unsettled & !fails };
+                if unsettled.is_empty() {
+                    break;
+                }
+            }
+            failing = if is_either { unsettled } else { among & !unsettled };
+        }
+        HASHED => {
+            if CHECK && !(among & !dirty).is_empty() {
+                dirty = dirty | states.touching(1 << mask_bit(words.word(at + 1)));
+            }
+            while !among.is_empty() {
+                let (key, same) = states.key(word_source(words.word(at)), among);
+                let place = (task, words.get(link, key));
+                failing = failing | follow_apart::<CHECK, S>(words, states, place, among & same, dirty);
+                among = among & !same;
+            }
+        }
+        MEMBERS => {
+            for member in states.members(words.word(at), CHECK) {
+                // Learning one member may have replaced the table.
+                let link = words.get(words.link(at + 1), states.member_key(member));
+                let having = among & !failing & states.having(member);
+                if link == Link::DONE || having.is_empty() {
+                    continue;
+                }
+                let dirty = if CHECK { dirty | states.gaining(member) } else { dirty };
+                failing = failing
+                    | match link {
+                        Link::UNKNOWN => states.stop(Gap::Member { node: at, owner: task, member }, link, having),
+                        _ => run::<CHECK, S>(words, states, link.address(), having, dirty),
+                    };
+            }
+        }
+        STEPS => {
+            for entry in (0..words.word(at) as usize).map(|index| at + 1 + 3 * index) {
+                states.found(Solution::learned(Link(words.word(entry)), words.double(entry + 1)), among);
+            }
+        }
+        _ if link == Link::FALSE => failing = among,
+        _ => failing = states.stop(Gap::Task(task), link, among),
     }
-    others[lens[2]] = item;
-    lens[2] += usize::from(!is_test & !is_step & (item.link != Link::DONE));
+    failing
 }

@@ -40,8 +40,8 @@ impl Table {
         const MIB: usize = 1 << 20;
         match bytes / MIB {
             ..2 => 2 * MIB,
-            2..32 => bytes * 4,
-            32..128 => bytes * 2,
+            2..8 => bytes * 4,
+            8..128 => bytes * 2,
             _ => bytes + bytes / 2,
         }
     }
@@ -50,7 +50,7 @@ impl Table {
     pub fn capacity_of(bytes: usize, numbered: bool) -> u64 {
         let quarters = match bytes / STEP_BYTES {
             ..32 => 1,
-            32..256 => 2,
+            32..128 => 2,
             _ => 3,
         };
         (bytes / size_of::<Line>() * slots(numbered) * quarters / 4) as u64

@@ -32,7 +32,7 @@ impl<'r> Stroller<'r> {
     pub fn pause(&mut self, Context { m, program, .. }: &mut Context<'r>) {
         m.sampler.begin(0);
         self.specialised.begin_batch(m, program);
-        let generation = self.specialised.present.as_ref().map_or(0, |stepper| stepper.generation.number);
+        let generation = self.specialised.generation();
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.gauges = vec![Gauge::default(); program.branches.len()];
             self.starts.clear();
@@ -60,7 +60,7 @@ impl<'r> Stroller<'r> {
         self.is_covered = false;
         let Some(stepper) = &mut self.specialised.present else { return false };
         if let Some(known) = number.and_then(|number| self.starts.get(number)).filter(|known| !known.is_empty()) {
-            record::load(known, &mut m.frame, &mut stepper.tasks.runner.walker.changes);
+            record::load(known, &mut m.frame, &mut stepper.tasks.runner.changes);
             return true;
         }
         let state = crate::value::set::Items::from_slice(m.current());
@@ -134,7 +134,7 @@ impl Ground for Stroller<'_> {
             }
         }
         let runner = &mut stepper.tasks.runner;
-        let changes = &mut runner.walker.changes;
+        let changes = &mut runner.changes;
         changes.mask = changed;
         changes.new_members.clear();
         for &write in solution.writes(stepper.generation.tries.words(), &runner.writes) {
