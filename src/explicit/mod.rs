@@ -18,5 +18,5 @@ pub mod store;
 mod walk;
 
 pub use engine::Explicit;
-pub use specialise::Tuning;
+pub use specialise::{StepForm, Tuning};
 pub use walk::{Sight, walk};

@@ -1,5 +1,6 @@
 //! From expressions to closures.
 
+mod abstraction;
 mod action;
 mod binder;
 mod branch;

@@ -28,6 +28,15 @@ enum Phase {
     Direct,
 }
 
+/// How a formula on steps is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepForm {
+    Whole,
+    Split,
+    /// Without tries.
+    Direct,
+}
+
 /// Calls, of which a sample is timed.
 #[derive(Clone, Copy, Default)]
 struct Clock {
@@ -92,8 +101,9 @@ impl Default for Gauge {
 }
 
 impl Gauge {
-    pub fn of_step_formula(is_split: bool) -> Gauge {
-        Gauge { is_split: Some(is_split), ..Gauge::default() }
+    pub fn of_step_formula(form: StepForm) -> Gauge {
+        let phase = if form == StepForm::Direct { Phase::Direct } else { Phase::Trial };
+        Gauge { is_split: Some(form == StepForm::Split), phase, ..Gauge::default() }
     }
 
     /// Each formula has two tasks in a step: one for the whole, and one for when it is split.
@@ -140,7 +150,7 @@ impl Gauge {
                 let (time, is_ripe) = (tally.time_of_run(), self.doublings >= SPLIT_DOUBLINGS);
                 if self.is_split == Some(false) && is_ripe && time >= SPLIT_TIME {
                     self.is_split = Some(true);
-                } else if time * 3 < trial.time_of_run() * 2 && (self.is_split != Some(true) || !trial.is_missing()) {
+                } else if time * 5 < trial.time_of_run() * 4 && (self.is_split != Some(true) || !trial.is_missing()) {
                     self.is_split = self.is_split.filter(|is_split| !is_split);
                     let misses = trial.evaluations.clamp(trial.runs as u64 / 4, trial.runs.into());
                     let rest = LONGEST_REST * misses * misses / u64::from(trial.runs);

@@ -1,5 +1,6 @@
 //! When to specialise, and when to do it anew.
 
+use super::gauge::StepForm;
 use super::shape::{Guesser, Lesson};
 use super::tries::Tries;
 use crate::engine::Limits;
@@ -33,8 +34,8 @@ pub struct Tuning {
     pub trie_bytes: usize,
     /// No dictionary has more entries.
     pub dictionary_entries: usize,
-    /// Formulas on steps are split into their disjuncts from the start, not only once they have missed for long.
-    pub splits_at_once: bool,
+    /// How formulas on steps are checked until their gauges decide.
+    pub first_form: StepForm,
 }
 
 impl Default for Tuning {
@@ -44,7 +45,7 @@ impl Default for Tuning {
             walk_steps: 50,
             trie_bytes: 256 << 20,
             dictionary_entries: usize::MAX,
-            splits_at_once: false,
+            first_form: StepForm::Whole,
         }
     }
 }
@@ -54,7 +55,7 @@ pub struct Generation {
     pub number: u8,
     pub layout: Arc<Layout>,
     pub tries: Tries,
-    pub splits_at_once: bool,
+    pub first_form: StepForm,
 }
 
 #[derive(Default)]
@@ -141,7 +142,7 @@ impl Generations {
                 number: count as u8 + 1,
                 layout,
                 tries,
-                splits_at_once: self.tuning.splits_at_once,
+                first_form: self.tuning.first_form,
             }));
         }
     }

@@ -12,6 +12,7 @@ mod hashes;
 mod initial;
 mod labels;
 mod learn;
+mod pace;
 mod record;
 mod shape;
 mod step;
@@ -21,6 +22,7 @@ mod tries;
 mod walk;
 
 pub use columns::WIDTH;
+pub use gauge::StepForm;
 pub use generation::{Generations, Tuning};
 pub use step::stroll::Stroller;
 pub use thread::Specialised;

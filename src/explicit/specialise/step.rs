@@ -3,7 +3,7 @@
 mod cohort;
 pub mod stroll;
 
-use super::gauge::Gauge;
+use super::gauge::{Gauge, StepForm};
 use super::generation::Generation;
 use super::hashes::Hashes;
 use super::labels::Labeller;
@@ -101,7 +101,8 @@ pub struct Tasks {
     pub roots: Roots,
     /// For the formulas on steps, in the order of a step's tasks.
     step_gauges: Vec<Gauge>,
-    split_formulas: Vec<(Term, OnceCell<Code>)>,
+    /// Each is compiled again when needed: split, and for use without tries.
+    step_formulas: Vec<(Term, [OnceCell<Code>; 2])>,
 }
 
 pub struct Stepper {
@@ -137,9 +138,12 @@ impl Tasks {
         solution: &mut Solution,
         (task, formula): (usize, &Code),
     ) -> Option<bool> {
-        let (gauge, ((expr, scope), split)) = (&mut self.step_gauges[task], &self.split_formulas[task]);
-        let is_split = gauge.is_split == Some(true) && gauge.uses_tries();
-        let formula = if is_split { split.get_or_init(|| m.compile_split_check(expr, scope)) } else { formula };
+        let (gauge, ((expr, scope), [split, whole])) = (&mut self.step_gauges[task], &self.step_formulas[task]);
+        let formula = match gauge.is_split {
+            _ if !gauge.uses_tries() => whole.get_or_init(|| m.compile_abstract_check(expr, scope)),
+            Some(true) => split.get_or_init(|| m.compile_split_check(expr, scope)),
+            _ => formula,
+        };
         let (job, task) = (Job::CheckStep(formula, *solution), gauge.step_task(task));
         self.runner.gauged(m, tries, (gauge, job), |runner, m| {
             if solution.step == Link::UNKNOWN && !tries.is_full() {
@@ -198,15 +202,16 @@ impl Stepper {
         let keeps_order = m.runtime.model.view.is_some() && m.runtime.limits.workers == Some(1);
         let runner = Runner::new(2 * step_tasks, program.fingerprinter.permutations.clone(), keeps_order);
         let hashes = Hashes::new(&m.frame.dictionary, &program.fingerprinter);
-        let (plan, step_gauges) = (&program.plan, vec![Gauge::of_step_formula(generation.splits_at_once); step_tasks]);
+        let form = if program.fingerprinter.group.is_some() { StepForm::Whole } else { generation.first_form };
+        let (plan, step_gauges) = (&program.plan, vec![Gauge::of_step_formula(form); step_tasks]);
         let terms = plan.action_constraints.iter().chain(plan.step_checks.iter().map(|check| &check.term));
         let terms = terms.chain(plan.step_atoms.iter().map(|atom| &atom.0));
-        let split_formulas = terms.map(|term| (term.clone(), OnceCell::new())).collect();
+        let step_formulas = terms.map(|term| (term.clone(), Default::default())).collect();
         Stepper {
             generation,
             is_simple: step_tasks + program.constraints.len() + program.view.len() == 0
                 && program.fingerprinter.group.is_none(),
-            tasks: Tasks { runner, hashes, roots: Roots::of(program), step_gauges, split_formulas },
+            tasks: Tasks { runner, hashes, roots: Roots::of(program), step_gauges, step_formulas },
             labeller: (program.state_atoms.len() + program.step_atoms.len() > 0).then(|| Labeller::new(m, program)),
             cohort: Cohort::default(),
             gauge: Gauge::default(),

@@ -8,6 +8,7 @@ use crate::explicit::specialise::columns::{ALL, Columns, Mask, Together, WIDTH, 
 use crate::explicit::specialise::gauge::Gauge;
 use crate::explicit::specialise::hashes::Hashes;
 use crate::explicit::specialise::learn::Solution;
+use crate::explicit::specialise::pace::Pace;
 use crate::explicit::specialise::tries::{Address, TASK_WORDS};
 use crate::explicit::specialise::{record, walk};
 use crate::layout::Write;
@@ -30,6 +31,7 @@ struct Effect {
 #[derive(Default)]
 pub struct Cohort {
     columns: Columns,
+    pace: Pace,
     /// How many evaluations there had been before the last cohort.
     evaluations: u64,
     /// The states that are known to pass their checks, those whose steps and labels are known, and those of them
@@ -154,7 +156,7 @@ impl Stepper {
         (cohort.checked, cohort.solved) = (0, 0);
         let is_native = |record: &&[u8]| Mask::from(record[0] == generation.number);
         let native = records.iter().take(WIDTH).rev().fold(0, |mask, record| mask << 1 | is_native(record));
-        if (native.count_ones() as usize) < LEAST_STATES {
+        if (native.count_ones() as usize) < LEAST_STATES || !cohort.pace.begin(records.len()) {
             return;
         }
         tasks.hashes.catch_up(&mut m.frame, &program.fingerprinter);
