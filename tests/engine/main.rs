@@ -1,0 +1,58 @@
+//! The explicit engine, from the text of a model to its outcome.
+//!
+//! `KRIPKE_SEEDS=100..5000` runs the random tests on other seeds than their own few.
+
+mod differential;
+mod generator;
+mod symmetry;
+mod trial;
+
+use kripke::engine::{Engine, Limits, Observer, Outcome};
+use kripke::explicit::{Explicit, Tuning};
+use kripke::tla::{self, Request};
+use parking_lot::Mutex;
+
+const PLAIN: Explicit = Explicit { tuning: None, profile: false, keep_going: false };
+
+fn tuned(tuning: Tuning) -> Explicit {
+    Explicit { tuning: Some(tuning), ..PLAIN }
+}
+
+/// It specialises at once, knowing only the first state.
+fn hasty() -> Tuning {
+    Tuning { patience: 0, walk_steps: 0, trie_bytes: 1 << 20, ..Tuning::default() }
+}
+
+/// Each is printed, so that a failure tells its seed.
+fn seeds(count: u64) -> impl Iterator<Item = u64> {
+    let range = std::env::var("KRIPKE_SEEDS").unwrap_or(format!("0..{count}"));
+    let (first, end) = range.split_once("..").expect("KRIPKE_SEEDS is a range, such as 0..1000");
+    (first.parse().unwrap()..end.parse().unwrap()).inspect(|seed| println!("seed {seed}"))
+}
+
+fn limits(workers: usize, length: Option<u32>) -> Limits {
+    Limits { workers: Some(workers), length, ..Limits::default() }
+}
+
+fn whole_module(name: &str, body: &str) -> String {
+    format!("---- MODULE {name} ---- EXTENDS Integers, Sequences, FiniteSets, TLC\n{body}\n====\n")
+}
+
+/// Keeps what a spec prints.
+#[derive(Default)]
+struct Printed(Mutex<Vec<String>>);
+
+impl Observer for Printed {
+    fn print(&self, line: &str) {
+        self.0.lock().push(line.into());
+    }
+}
+
+/// `module` is the text between the first and the last line.
+fn run(module: &str, config: &str, engine: &Explicit, limits: &Limits, observer: &dyn Observer) -> Outcome {
+    let module = whole_module("Test", module);
+    match tla::load(&Request::from_text(&module, config)) {
+        Ok(loaded) => engine.check(&loaded.model, limits, observer),
+        Err(failure) => panic!("{module}\n{config}\n{:?}", failure.diagnostics),
+    }
+}
