@@ -2,24 +2,13 @@
 
 use crate::generator::{Bias, Spec};
 use crate::trial::Trial;
-use crate::{PLAIN, hasty, seeds, tuned};
+use crate::{PLAIN, essence, hasty, seeds, tuned};
 use fastrand::Rng;
 use kripke::engine::{Outcome, Stage};
 use kripke::explicit::{Explicit, Tuning};
-use kripke::source::Severity;
 
 /// A fault among fewer states comes too early to test anything.
 const FEW_STATES: u64 = 20;
-
-/// What no tuning may change.
-pub fn essence(outcome: &Outcome) -> String {
-    let Outcome { verdict, stage, violated, statistics, .. } = outcome;
-    let errors = outcome.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    let places: Vec<_> = errors.map(|error| error.span).collect();
-    let length = outcome.trace.as_ref().map(|trace| trace.steps.len());
-    let counts = (statistics.distinct, statistics.generated, statistics.depth);
-    format!("{verdict:?} {stage:?} {violated:?} {counts:?} {length:?} {places:?}")
-}
 
 pub fn tunings(rng: &mut Rng) -> [Tuning; 3] {
     let patient = Tuning { patience: rng.u64(..=20), walk_steps: 50, ..hasty() };

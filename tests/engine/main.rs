@@ -3,14 +3,18 @@
 //! `KRIPKE_SEEDS=100..5000` runs the random tests on other seeds than their own few.
 
 mod differential;
+mod expressions;
 mod generator;
+mod searches;
 mod symmetry;
 mod trial;
 
 use kripke::engine::{Engine, Limits, Observer, Outcome};
 use kripke::explicit::{Explicit, Tuning};
+use kripke::source::Severity;
 use kripke::tla::{self, Request};
 use parking_lot::Mutex;
+use std::time::Duration;
 
 const PLAIN: Explicit = Explicit { tuning: None, profile: false, keep_going: false };
 
@@ -55,4 +59,23 @@ fn run(module: &str, config: &str, engine: &Explicit, limits: &Limits, observer:
         Ok(loaded) => engine.check(&loaded.model, limits, observer),
         Err(failure) => panic!("{module}\n{config}\n{:?}", failure.diagnostics),
     }
+}
+
+/// What no tuning may change.
+fn essence(outcome: &Outcome) -> String {
+    let Outcome { verdict, stage, violated, statistics, .. } = outcome;
+    let errors = outcome.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let places: Vec<_> = errors.map(|error| error.span).collect();
+    let length = outcome.trace.as_ref().map(|trace| trace.steps.len());
+    let counts = (statistics.distinct, statistics.generated, statistics.depth);
+    format!("{verdict:?} {stage:?} {violated:?} {counts:?} {length:?} {places:?}")
+}
+
+/// The outcome, on which the plain and the specialised search must agree. `Init` and `Next` are the default behaviour.
+fn check(module: &str, config: &str) -> Outcome {
+    let config = if config.contains("SPECIFICATION") { config.into() } else { format!("INIT Init NEXT Next {config}") };
+    let limits = Limits { time: Some(Duration::from_secs(120)), ..limits(1, None) };
+    let [plain, specialised] = [PLAIN, tuned(hasty())].map(|engine| run(module, &config, &engine, &limits, &()));
+    assert_eq!(essence(&specialised), essence(&plain), "{module}");
+    plain
 }

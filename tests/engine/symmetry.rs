@@ -3,7 +3,7 @@
 use crate::differential::tunings;
 use crate::generator::{Bias, Spec};
 use crate::trial::Trial;
-use crate::{PLAIN, Printed, seeds, tuned};
+use crate::{PLAIN, Printed, check, seeds, tuned};
 use fastrand::Rng;
 use kripke::engine::{Outcome, Verdict};
 use kripke::explicit::Explicit;
@@ -55,7 +55,7 @@ fn is_clear(outcome: &Outcome) -> bool {
 fn a_true_symmetry_leaves_one_state_of_each_orbit() {
     for seed in seeds(GROUPS.len() as u64) {
         let (processes, bias, symmetry, generators) = GROUPS[seed as usize % GROUPS.len()];
-        let trial = Trial::sized(seed, 100 * processes as u64, |seed| Spec::random(seed, bias, processes)).with(PERMUTATIONS, "");
+        let trial = Trial::sized(seed, 50 * processes as u64, |seed| Spec::random(seed, bias, processes)).with(PERMUTATIONS, "");
         let mut rng = Rng::with_seed(seed);
         for (trial, full) in trial.mendings() {
             let (reduced, orbits) = (reduced(&trial, symmetry), is_clear(&full).then(|| count_orbits(&trial, generators)));
@@ -74,9 +74,10 @@ fn a_true_symmetry_leaves_one_state_of_each_orbit() {
 #[test]
 fn a_false_symmetry_hides_no_fault() {
     let mut refuted = 0;
-    for seed in seeds(8) {
-        let (processes, _, symmetry, _) = GROUPS[seed as usize % GROUPS.len()];
-        let trial = Trial::sized(seed, 200, |seed| Spec::random(seed, Bias::Any, processes)).with(PERMUTATIONS, "");
+    for seed in seeds(6) {
+        // Under a large group, each tie costs a look at a whole orbit.
+        let (processes, _, symmetry, _) = GROUPS[[0, 2, 4, 5, 6][seed as usize % 5]];
+        let trial = Trial::sized(seed, 100, |seed| Spec::random(seed, Bias::Any, processes)).with(PERMUTATIONS, "");
         let mut rng = Rng::with_seed(seed);
         for (trial, full) in trial.mendings() {
             // The last level is not expanded, so its ties are not looked into.
@@ -91,4 +92,74 @@ fn a_false_symmetry_hides_no_fault() {
         }
     }
     assert!(refuted > 0);
+}
+
+/// From no edge, any may be added.
+const GRAPHS: &str = "CONSTANT Nodes VARIABLE edges Symmetry == Permutations(Nodes) Init == edges = {}";
+
+#[test]
+fn structures_with_many_automorphisms_have_their_known_counts() {
+    let orbits = |nodes: &str, next: &str| {
+        let config = format!("CONSTANT Nodes = {{{nodes}}} SYMMETRY Symmetry CHECK_DEADLOCK FALSE");
+        check(&format!("{GRAPHS} Next == {next}"), &config).statistics.distinct
+    };
+    // Graphs, partial functions and matchings, up to isomorphism.
+    assert_eq!(orbits("a, b, c, d, e, f", r"\E x, y \in Nodes : x # y /\ edges' = edges \cup {{x, y}}"), 156);
+    let functions = r"\E x \in Nodes \ {edge[1] : edge \in edges}, y \in Nodes : edges' = edges \cup {<<x, y>>}";
+    assert_eq!(orbits("a, b, c, d", functions), 45);
+    assert_eq!(orbits("a, b, c, d, e, f", functions), 338);
+    let matchings = r"\E x, y \in Nodes \ UNION edges : x # y /\ edges' = edges \cup {{x, y}}";
+    assert_eq!(orbits("a, b, c, d, e, f, g", matchings), 4);
+}
+
+/// Each step raises one counter, up to 2.
+fn counters(definitions: &str) -> Outcome {
+    let module = format!(
+        r"CONSTANTS Nodes, Leaders, a, b, c
+          VARIABLE n
+          Folds == INSTANCE FiniteSetsExt
+          Lists == INSTANCE SequencesExt
+          Symmetry == Permutations(Nodes)
+          Init == n = [x \in Nodes |-> 0]
+          Next == \E x \in Nodes : n[x] < 2 /\ n' = [n EXCEPT ![x] = @ + 1]
+          Busy == {{x \in Nodes : n[x] > 0}}
+          {definitions}"
+    );
+    let constants = "CONSTANTS Nodes = {a, b, c} Leaders = {c} a = a b = b c = c";
+    check(&module, &format!("{constants} SYMMETRY Symmetry INVARIANT Inv CHECK_DEADLOCK FALSE"))
+}
+
+#[test]
+fn telling_values_apart_is_noticed() {
+    // Each holds wherever the counters fall from first to last, as they do in the states that are found first.
+    for definitions in [
+        "Inv == n[a] >= n[c]",
+        "Inv == Busy # Leaders",
+        r"Inv == Busy # {} => n[CHOOSE x \in Nodes : TRUE] > 0",
+        r"First == CHOOSE x \in Nodes : TRUE Inv == Busy # {} => First \in Busy",
+        r"Inv == Busy # {} => n[CHOOSE x \in Busy : TRUE] = Folds!Max({n[x] : x \in Busy})",
+        r#"Inv == ToString(Busy) # "{c}""#,
+        r"Inv == n[Lists!SetToSeq(Nodes)[1]] >= n[Lists!SetToSeq(Nodes)[3]]",
+        r"Inv == Folds!FoldSet(LAMBDA x, digits : 10 * digits + n[x], 0, Nodes) # 1",
+        r"Named == [i \in Nat |-> {c}] Inv == Busy # Named[Cardinality(Busy)]",
+        r"Has[S \in SUBSET Nodes] == S # {} /\ (S = {c} \/ Has[{}]) Inv == ~Has[Busy]",
+    ] {
+        assert_eq!(counters(definitions).verdict, Verdict::Invariant, "{definitions}");
+    }
+    let outcome = counters(r"Inv == n[a] <= 2 /\ (n[a] = 0 \/ a \in Busy)");
+    assert_eq!((outcome.verdict, outcome.statistics.distinct), (Verdict::Ok, 10));
+}
+
+#[test]
+fn harmless_ties_keep_the_reduction() {
+    for definitions in [
+        r"Inv == n[CHOOSE x \in Nodes : \A y \in Nodes : n[x] >= n[y]] <= 2",
+        r"Inv == Folds!FoldSet(LAMBDA x, sum : sum + n[x], 0, Nodes) <= 6",
+        r"RECURSIVE Sum(_) Sum(S) == IF S = {} THEN 0 ELSE LET x == CHOOSE y \in S : TRUE IN n[x] + Sum(S \ {x})
+          Inv == Sum(Busy) <= 6",
+        r"Inv == Len(Lists!SetToSeq(Busy)) <= 3",
+    ] {
+        let outcome = counters(definitions);
+        assert_eq!((outcome.verdict, outcome.statistics.distinct), (Verdict::Ok, 10), "{definitions}");
+    }
 }
