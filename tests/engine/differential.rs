@@ -22,9 +22,8 @@ pub fn tunings(rng: &mut Rng) -> [Tuning; 3] {
 }
 
 /// Compares the searches on each fault of a spec in turn, and then without any. Gives the outcomes compared.
-fn compare(seed: u64) -> Vec<Outcome> {
-    let mut rng = Rng::with_seed(seed);
-    let trial = Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 2 + seed as usize % 2));
+fn compare(trial: Trial) -> Vec<Outcome> {
+    let mut rng = Rng::with_seed(trial.seed);
     let mut compared = Vec::new();
     for (trial, plain) in trial.mendings().filter(|(_, plain)| plain.statistics.distinct >= FEW_STATES) {
         for tuning in tunings(&mut rng) {
@@ -40,17 +39,25 @@ fn compare(seed: u64) -> Vec<Outcome> {
 
 #[test]
 fn specialising_changes_no_outcome() {
-    let outcomes: Vec<_> = seeds(12).flat_map(compare).collect();
+    let trial = |seed| Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 2 + seed as usize % 2));
+    let outcomes: Vec<_> = seeds(12).map(trial).flat_map(compare).collect();
     for stage in [None, Some(Stage::Invariant)] {
         assert!(outcomes.iter().any(|outcome| outcome.stage == stage), "no spec ended at {stage:?}");
     }
 }
 
 #[test]
+fn specialising_changes_no_initial_state() {
+    let outcomes: Vec<_> = seeds(3).map(Trial::wide).flat_map(compare).collect();
+    assert!(outcomes.iter().any(|outcome| outcome.statistics.depth > 1), "no spec took a step");
+}
+
+#[test]
 fn most_results_are_looked_up() {
     let work = |engine: Explicit| {
         let trial = |seed| Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 3)).bare();
-        let profiles = (0..4).flat_map(|seed| trial(seed).check(&Explicit { profile: true, ..engine.clone() }, 1).profile);
+        let profiles =
+            (0..4).flat_map(|seed| trial(seed).check(&Explicit { profile: true, ..engine.clone() }, 1).profile);
         profiles.map(|cost| cost.evaluations).sum::<u64>()
     };
     let (plain, specialised) = (work(PLAIN), work(tuned(hasty())));

@@ -84,7 +84,8 @@ fn a_variable_may_change_its_kind() {
 
 #[test]
 fn values_that_look_alike_are_different_states() {
-    let values = r#"<<{}, <<>>, {{}}, <<{}>>, <<<<>>>>, {<<>>}, 0, FALSE, "", <<0>>, {0}, 0 :> 1, [a |-> {}], [b |-> {}]>>"#;
+    let values =
+        r#"<<{}, <<>>, {{}}, <<{}>>, <<<<>>>>, {<<>>}, 0, FALSE, "", <<0>>, {0}, 0 :> 1, [a |-> {}], [b |-> {}]>>"#;
     expect(&format!("Init == y = 0 /\\ \\E i \\in 1..14 : x = {values}[i]\nNext == FALSE"), NO_DEADLOCK, "Ok 14/14");
 }
 
@@ -128,6 +129,13 @@ fn a_property_is_split_by_the_level_of_its_parts() {
     property("<>(x = 3)", r"/\ WF_vars(Next)", "Ok 4/4");
     property("<>(x = 3)", r"/\ WF_y(Next)", "Property after 1");
     property("<>(x = 3)", r"/\ WF_x(x < 2 /\ x' = x + 1)", "Property after 3");
+}
+
+#[test]
+fn a_stuttering_step_raises_the_level() {
+    let module = r#"Init == x = 0 /\ y = 0  Next == UNCHANGED vars  Level == TLCGet("level")
+        View == <<vars, Level>>  Short == Level < 30  Inv == Level # 20"#;
+    expect(module, "VIEW View CONSTRAINT Short INVARIANT Inv", "Invariant after 20");
 }
 
 #[test]

@@ -30,7 +30,8 @@ const PERMUTATIONS: &str = "Swap == p1 :> p2 @@ p2 :> p1\nFlip == c1 :> c2 @@ c2
 fn count_orbits(trial: &Trial, generators: &str) -> u64 {
     let hidden = if trial.spec.config.iter().any(|line| line.starts_with("VIEW")) { "0" } else { "ghost" };
     let images = format!("\\A g \\in {generators} : PrintT(<<Shown, {hidden}>>) /\\ PrintT(<<Renamed(g), {hidden}>>)");
-    let printing = trial.bare().without(&["SPECIFICATION"]).with(&format!("Visit == ({images}) /\\ Next"), "INIT Init NEXT Visit");
+    let printing =
+        trial.bare().without(&["SPECIFICATION"]).with(&format!("Visit == ({images}) /\\ Next"), "INIT Init NEXT Visit");
     let printed = Printed::default();
     printing.longer().observe(&PLAIN, 1, &printed);
     let lines = printed.0.into_inner();
@@ -55,16 +56,22 @@ fn is_clear(outcome: &Outcome) -> bool {
 fn a_true_symmetry_leaves_one_state_of_each_orbit() {
     for seed in seeds(GROUPS.len() as u64) {
         let (processes, bias, symmetry, generators) = GROUPS[seed as usize % GROUPS.len()];
-        let trial = Trial::sized(seed, 50 * processes as u64, |seed| Spec::random(seed, bias, processes)).with(PERMUTATIONS, "");
+        let trial = Trial::sized(seed, 50 * processes as u64, |seed| Spec::random(seed, bias, processes))
+            .with(PERMUTATIONS, "");
         let mut rng = Rng::with_seed(seed);
         for (trial, full) in trial.mendings() {
-            let (reduced, orbits) = (reduced(&trial, symmetry), is_clear(&full).then(|| count_orbits(&trial, generators)));
+            let (reduced, orbits) =
+                (reduced(&trial, symmetry), is_clear(&full).then(|| count_orbits(&trial, generators)));
             for engine in engines(&mut rng) {
                 let outcome = reduced.check(&engine, rng.usize(1..3));
                 assert!(!is_refuted(&outcome), "{reduced}, {engine:?}");
                 assert_eq!(is_clear(&outcome), is_clear(&full), "{reduced}, {engine:?}: {:?}", outcome.diagnostics);
                 assert_ne!(outcome.verdict, Verdict::SystemError, "{reduced}, {engine:?}");
-                assert!(orbits.is_none_or(|orbits| orbits == outcome.statistics.distinct), "{reduced}, {engine:?}: {orbits:?} {:?}", outcome.statistics);
+                assert!(
+                    orbits.is_none_or(|orbits| orbits == outcome.statistics.distinct),
+                    "{reduced}, {engine:?}: {orbits:?} {:?}",
+                    outcome.statistics
+                );
                 reduced.assert_behaviour(&outcome);
             }
         }

@@ -1,6 +1,6 @@
 //! Running generated specs.
 
-use crate::generator::Spec;
+use crate::generator::{Bias, Spec};
 use crate::{PLAIN, limits, run};
 use fastrand::Rng;
 use kripke::engine::{Observer, Outcome, Statistics, Verdict};
@@ -13,7 +13,7 @@ use std::path::Path;
 pub struct Trial {
     pub spec: Spec,
     pub length: Option<u32>,
-    seed: u64,
+    pub seed: u64,
 }
 
 impl Trial {
@@ -36,6 +36,18 @@ impl Trial {
                 }
                 trial.length = Some(length + if 2 * distinct < 3 * before { 3 } else { 1 });
                 before = distinct;
+            }
+        }
+    }
+
+    /// The first spec with enough initial states for their filter to be specialised, searched for one step.
+    pub fn wide(seed: u64) -> Trial {
+        let mut rng = Rng::with_seed(seed);
+        loop {
+            let spec = Spec::random(rng.u64(..), Bias::Any, 3).without(&["CONSTRAINT", "VIEW"]);
+            let trial = Trial { spec: spec.with("", "CONSTANT Init <- Wide"), length: Some(0), seed };
+            if (400..1200).contains(&trial.bare().check(&PLAIN, 1).statistics.distinct) {
+                return trial.longer();
             }
         }
     }

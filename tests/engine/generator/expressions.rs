@@ -22,8 +22,9 @@ Call(Op(_), argument) == Op(argument)
 Becomes(variable, value) == variable' = value
 Both(a, b) == a /\ b
 Quorums == {Q \in SUBSET Processes : 2 * Cardinality(Q) > Cardinality(Processes)}
-RECURSIVE Total(_, _), Reverse(_)
+RECURSIVE Total(_, _), Count(_, _), Reverse(_)
 Total(f, S) == IF S = {} THEN 0 ELSE LET k == CHOOSE a \in S : TRUE IN f[k] + Total(f, S \ {k})
+Count(S, last) == IF last \in S THEN 1 + Count(S \ {last}, last) ELSE Cardinality(S)
 Reverse(s) == IF s = <<>> THEN s ELSE Append(Reverse(Tail(s)), Head(s))
 Trap(n) == CASE n = 0 -> 1 \div n = 1 [] n = 1 -> Assert(FALSE, "trapped")
 "#;
@@ -159,6 +160,19 @@ impl Writer {
         }
     }
 
+    /// A constant set of a few values, and how many that is at most.
+    pub fn sample(&mut self, ty: &Type) -> (String, u32) {
+        let mut some = |ty: &Type, count: usize| (0..count).map(|_| self.constant(ty)).collect::<Vec<_>>().join(", ");
+        match ty {
+            _ if ty.is_scalar() => (ty.universe(), 3),
+            Set(member) if member.is_scalar() => (ty.universe(), 8),
+            Set(member) => (format!("(SUBSET {{{}}})", some(member, 4)), 16),
+            Function(key, value) if value.is_scalar() => (ty.universe(), if **key == Colour { 9 } else { 27 }),
+            Function(key, value) => (format!("[{} -> {{{}}}]", key.universe(), some(value, 2)), 8),
+            _ => (format!("{{{}}}", some(ty, 5)), 5),
+        }
+    }
+
     pub fn expression(&mut self, ty: &Type, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1).filter(|_| *ty == Bool || !self.one_in(3)) else {
             return match (self.place(|found| found == ty), ty) {
@@ -173,7 +187,8 @@ impl Writer {
 
     /// The forms that every type has.
     fn generic(&mut self, ty: &Type, depth: u32) -> String {
-        let holds_it = |found: &Type| matches!(found, Set(part) | Sequence(part) | Maybe(part) | Map(_, part) if **part == *ty);
+        let holds_it =
+            |found: &Type| matches!(found, Set(part) | Sequence(part) | Maybe(part) | Map(_, part) if **part == *ty);
         let may_choose = self.bias == Bias::Any || ty.is_rigid();
         match self.place(holds_it).filter(|_| !self.one_in(3)) {
             Some((s, Set(_))) if may_choose => {
@@ -219,17 +234,25 @@ impl Writer {
                     &format!("Cardinality({{` \\in {s} : ?B}}) % 3"),
                     &format!("Max({{0}} \\cup {{?N : ` \\in {s}}})"),
                     &format!("Total([` \\in {s} |-> ?N], {s}) % 3"),
+                    "Total([`i \\in Nat |-> `i + $N], {$N, $N}) % 3",
+                    &format!("Count({s}, $0) % 3"),
                     "LET `[`i \\in 0..2] == IF `i = 0 THEN $N ELSE (`[`i - 1] + $N) % 3 IN `[$N]",
                 ];
                 self.fill(&templates, &[&member], depth)
             }
             Set(member) if self.one_in(4) => {
                 let (s, from) = self.domain(depth);
-                self.fill(&[&format!("{{?1 : ` \\in {s}}}"), &format!("UNION {{?2 : ` \\in {s}}}")], &[&from, member, ty], depth)
+                self.fill(
+                    &[&format!("{{?1 : ` \\in {s}}}"), &format!("UNION {{?2 : ` \\in {s}}}")],
+                    &[&from, member, ty],
+                    depth,
+                )
             }
             Function(key, value) if self.rng.bool() => self.fill(&["[` \\in ;0 |-> ?1]"], &[key, value], depth),
             Tag | Process | Colour => self.expression(ty, 0),
-            Record(fields) if self.rng.bool() => record(fields.iter().map(|field| self.expression(field, depth)), "|->"),
+            Record(fields) if self.rng.bool() => {
+                record(fields.iter().map(|field| self.expression(field, depth)), "|->")
+            }
             _ => {
                 let old = self.expression(ty, depth);
                 self.update(&old, ty, depth)
@@ -289,24 +312,52 @@ impl Writer {
             Bool => (&["~_", "$B"], vec![]),
             Number => (&["(_ + 1) % 3", "$N"], vec![]),
             Set(member) => (
-                &["_ \\cup {$0}", "_ \\cup {$0}", "_ \\cup {$0}", "_ \\ {$0}", "(_ \\ {$0}) \\cup {$0}", "_ \\cup $1", "_ \\cap $1", "_ \\ $1", "{` \\in _ : ?B}"],
+                &[
+                    "_ \\cup {$0}",
+                    "_ \\cup {$0}",
+                    "_ \\cup {$0}",
+                    "_ \\ {$0}",
+                    "(_ \\ {$0}) \\cup {$0}",
+                    "_ \\cup $1",
+                    "_ \\cap $1",
+                    "_ \\ $1",
+                    "{` \\in _ : ?B}",
+                ],
                 vec![member, ty],
             ),
             Sequence(item) => (
-                &["Push(_, $0)", "Push(_, $0)", "Push(_, $0)", "Pop(_)", "Reverse(_)", "SelectSeq(_, LAMBDA ` : ?B)", "SubSeq(<<$0>> \\o _, 1, Max({1, Len(_)}))"],
+                &[
+                    "Push(_, $0)",
+                    "Push(_, $0)",
+                    "Push(_, $0)",
+                    "Pop(_)",
+                    "Reverse(_)",
+                    "SelectSeq(_, LAMBDA ` : ?B)",
+                    "SubSeq(<<$0>> \\o _, 1, Max({1, Len(_)}))",
+                ],
                 vec![item],
             ),
             Maybe(value) => (&["Nil", "$0", "$0"], vec![value]),
             Map(key, value) => {
                 let changed = self.update("@", value, depth);
                 let templates = [
-                    &*format!("LET ` == $0 IN IF ` \\in DOMAIN {old} THEN [{old} EXCEPT ![`] = {changed}] ELSE {old} @@ (` :> $1)"),
+                    &*format!(
+                        "LET ` == $0 IN IF ` \\in DOMAIN {old} THEN [{old} EXCEPT ![`] = {changed}] ELSE {old} @@ (` :> $1)"
+                    ),
                     &format!("($0 :> $1) @@ {old}"),
                     &format!("[{old} EXCEPT ![$0] = {changed}]"),
                     &format!("Without({old}, $0)"),
                 ];
                 return self.fill(&templates, &[key, value], depth);
             }
+            Function(key, value) if self.one_in(3) => (
+                &[
+                    "[` \\in ;0 |-> IF ?B THEN ?1 ELSE _[`]]",
+                    "[` \\in ;0 |-> IF ` # $0 THEN _[`] ELSE ?1]",
+                    "[` \\in DOMAIN _ |-> CASE ` = $0 -> _[$0] [] ?B -> _[`] [] OTHER -> ?1]",
+                ],
+                vec![key, value],
+            ),
             Function(..) | Record(_) => {
                 let clauses: Vec<_> = (0..self.one_of(&[1, 1, 1, 2])).map(|_| self.clause(ty, depth)).collect();
                 return format!("[{old} EXCEPT !{}]", clauses.join(", !"));

@@ -17,20 +17,25 @@ pub struct Spec {
 
 impl Spec {
     /// Besides what its configuration uses, the module defines `Shown`, which is all that affects the future, and
-    /// `Renamed(g)`, which is that with model values renamed.
+    /// `Renamed(g)`, which is that with model values renamed. `Wide` may replace `Init`, and filters many states.
     pub fn random(seed: u64, bias: Bias, processes: usize) -> Spec {
         let writer = Writer::new(seed, bias);
-        let mut author = Author { writer, variables: Vec::new(), spec: Spec { module: String::new(), config: Vec::new() } };
+        let mut author =
+            Author { writer, variables: Vec::new(), spec: Spec { module: String::new(), config: Vec::new() } };
         author.constants(processes);
         author.variables();
         let actions = author.actions();
         author.safety(actions);
         author.liveness(actions);
+        author.wide_init();
         author.spec
     }
 
     pub fn with(&self, definitions: &str, config: &str) -> Spec {
-        Spec { module: format!("{}{definitions}\n", self.module), config: [&self.config[..], &[config.into()]].concat() }
+        Spec {
+            module: format!("{}{definitions}\n", self.module),
+            config: [&self.config[..], &[config.into()]].concat(),
+        }
     }
 
     /// Without the lines of the configuration that contain one of the words.
@@ -116,6 +121,24 @@ impl Author {
         }
     }
 
+    fn wide_init(&mut self) {
+        let (mut conjuncts, mut size) = (vec!["ghost = Nil".to_string()], 1);
+        for (name, ty) in &self.variables {
+            let (set, count) = self.writer.sample(ty);
+            size *= count;
+            conjuncts.push(match size < 5000 {
+                true => format!("{name} \\in {set}"),
+                false => format!("{name} = {}", self.writer.constant(ty)),
+            });
+        }
+        let rare = self.rare();
+        let filters =
+            ["TypeOK", "Inv0 \\/ Inv1", "$B \\/ $B", "$B => ENABLED Next", &format!("Armed /\\ {rare} => Trap(0)")];
+        let filters: Vec<_> = (0..3).map(|_| for_all(self.writer.fill(&filters, &[], 1))).collect();
+        let assignments = joined(conjuncts, " /\\ ").replace("self", "p1").replace("hue", "c1");
+        self.line(&format!("Wide == {assignments} /\\ {}", joined(filters, " /\\ ")));
+    }
+
     /// A formula that few states satisfy.
     fn rare(&mut self) -> String {
         self.writer.fill(&["$B /\\ $B /\\ $B", "$B /\\ $B /\\ $B /\\ $B /\\ $B"], &[], 1)
@@ -198,7 +221,12 @@ impl Author {
             let (rare, (value, _)) = (self.rare(), self.writer.place(Type::is_rigid).unwrap_or(("1".into(), Number)));
             // A field of its own keeps it comparable with the other shapes.
             let value = format!("[{} |-> {value}]", self.writer.fresh());
-            let shapes = [format!("[a |-> {value}, b |-> {{}}]"), format!("[a |-> Nil, b |-> {{{value}}}]"), "Nil".into(), value];
+            let shapes = [
+                format!("[a |-> {value}, b |-> {{}}]"),
+                format!("[a |-> Nil, b |-> {{{value}}}]"),
+                "Nil".into(),
+                value,
+            ];
             conjuncts.push(format!("ghost' = (IF {rare} THEN {} ELSE ghost)", self.writer.one_of(&shapes)));
         } else {
             unchanged.push("ghost".into());
@@ -214,7 +242,8 @@ impl Author {
     /// A formula on steps that mostly holds.
     fn step_formula(&mut self) -> String {
         let (name, ty) = self.writer.one_of(&self.variables);
-        let templates = [&*format!("UNCHANGED {name} \\/ $B \\/ $B'"), "$B \\/ $B' \\/ $B'", &format!("{name}' # $0 \\/ $B")];
+        let templates =
+            [&*format!("UNCHANGED {name} \\/ $B \\/ $B'"), "$B \\/ $B' \\/ $B'", &format!("{name}' # $0 \\/ $B")];
         self.writer.fill(&templates, &[&ty], 1)
     }
 
@@ -232,6 +261,7 @@ impl Author {
                 &format!("$B \\/ $B \\/ ENABLED A{action}(self)"),
                 "IF $B THEN ($B \\/ $B) /\\ ($B \\/ $B) ELSE TRUE",
                 "$B \\/ $B \\/ $B \\/ $B",
+                "$B \\/ $B \\/ TLCGet(\"level\") # 4 + $N",
                 "($B /\\ $B /\\ $B) => Trap($N)",
             ];
             let body = for_all(self.writer.fill(&templates, &[&member], 1));
@@ -239,7 +269,11 @@ impl Author {
         }
         if self.writer.rng.bool() {
             let (set, member) = self.writer.domain(0);
-            let templates = [&*format!("\\A ` \\in {set} : ?B \\/ ?B \\/ $B"), &format!("Cardinality({set}) < 4"), "$B \\/ $B \\/ $B"];
+            let templates = [
+                &*format!("\\A ` \\in {set} : ?B \\/ ?B \\/ $B"),
+                &format!("Cardinality({set}) < 4"),
+                "$B \\/ $B \\/ $B",
+            ];
             let body = for_all(self.writer.fill(&templates, &[&member], 1));
             self.declare("CONSTRAINT", "Bound", &body);
         }
@@ -266,7 +300,9 @@ impl Author {
         let other = for_all(self.writer.formula(1));
         self.line("---- MODULE Counter ----\nVARIABLE n\nMove == n' \\in 0..2 /\\ n' >= n - 1");
         self.line("Safe == n \\in 0..2 /\\ [][Move]_n\nLive == WF_n(n = 1 /\\ Move)\n====");
-        self.line(&format!("C == INSTANCE Counter WITH n <- (IF {mapping} THEN 1 ELSE 0) + (IF {other} THEN 1 ELSE 0)"));
+        self.line(&format!(
+            "C == INSTANCE Counter WITH n <- (IF {mapping} THEN 1 ELSE 0) + (IF {other} THEN 1 ELSE 0)"
+        ));
         self.declare("PROPERTY", "Refines", "C!Safe");
         if self.writer.one_in(3) {
             self.declare("PROPERTY", "RefinesFairly", "C!Live");
@@ -285,7 +321,8 @@ impl Author {
                 });
             }
             for number in 0..2 {
-                let templates = ["$B ~> $B", "[]<>($B \\/ $B)", "<>[]$B \\/ []<>$B", "<>$B", "[]<><<A0(self)>>_Shown \\/ <>[]$B"];
+                let templates =
+                    ["$B ~> $B", "[]<>($B \\/ $B)", "<>[]$B \\/ []<>$B", "<>$B", "[]<><<A0(self)>>_Shown \\/ <>[]$B"];
                 let body = for_all(self.writer.fill(&templates, &[], 1));
                 self.declare("PROPERTY", &format!("Live{number}"), &body);
             }
