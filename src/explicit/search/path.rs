@@ -11,12 +11,18 @@ impl Search<'_, '_, '_> {
     /// The way by which the search first reached a state.
     pub(super) fn path_to(&mut self, id: Id) -> Result<Vec<Record>, Stop> {
         self.close()?;
+        let entries = self.ancestry(id)?;
+        self.follow(&entries, 1..)
+    }
+
+    /// The entries from an initial state to this one.
+    fn ancestry(&mut self, id: Id) -> io::Result<Vec<(Origin, Hint)>> {
         let mut entries = vec![self.shared.log.get_mut().get(id)?];
         while let Some(&(Origin::Successor { parent }, _)) = entries.last() {
             entries.push(self.shared.log.get_mut().get(parent)?);
         }
         entries.reverse();
-        self.follow(&entries)
+        Ok(entries)
     }
 
     /// The first state is initial, and each of the others is a successor of the one before, or the same.
@@ -24,11 +30,23 @@ impl Search<'_, '_, '_> {
         let moves: Vec<&[Id]> = ids.chunk_by(|a, b| a == b).collect();
         let log = self.shared.log.get_mut();
         let entries = moves.iter().map(|same| log.get(same[0])).collect::<io::Result<Vec<_>>>()?;
-        let records = self.follow(&entries)?;
+        // The path need not be a shortest one, which matters only to a model that asks for its level.
+        let records = self.follow(&entries, 1..).or_else(|stop| {
+            if self.shared.gauges.interruption().is_some() {
+                return Err(stop);
+            }
+            let levels = moves.iter().map(|same| Ok(self.ancestry(same[0])?.len() as u32));
+            let levels = levels.collect::<io::Result<Vec<_>>>()?;
+            self.follow(&entries, levels)
+        })?;
         Ok(records.into_iter().zip(moves).flat_map(|(record, same)| std::iter::repeat_n(record, same.len())).collect())
     }
 
-    fn follow(&mut self, entries: &[(Origin, Hint)]) -> Result<Vec<Record>, Stop> {
+    fn follow(
+        &mut self,
+        entries: &[(Origin, Hint)],
+        levels: impl IntoIterator<Item = u32>,
+    ) -> Result<Vec<Record>, Stop> {
         let gauges = self.shared.gauges;
         let lost = |result: Result<(), Fault>| -> Stop {
             match (result, gauges.interruption()) {
@@ -55,10 +73,10 @@ impl Search<'_, '_, '_> {
         if path.is_empty() {
             return Err(lost(result.map(drop)));
         }
-        for (index, &(_, hint)) in steps.iter().enumerate() {
+        for ((index, &(_, hint)), level) in steps.iter().enumerate().zip(levels) {
             let (mut batch, mut record) = (Batch::default(), Record::new());
             expander.begin_batch();
-            let result = expander.expand(&path[index], index as u32 + 1, &mut batch);
+            let result = expander.expand(&path[index], level, &mut batch);
             let successor = batch.successors.iter().find(|successor| hint.matches(successor.fingerprint));
             expander.write(&path[index], successor.ok_or_else(|| lost(result))?.step, &mut record);
             path.push(record);
