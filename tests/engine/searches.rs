@@ -139,6 +139,13 @@ fn a_stuttering_step_raises_the_level() {
 }
 
 #[test]
+fn a_lasso_may_be_longer_than_a_constraint_on_the_level() {
+    let module = r#"Next == x' = (x + 1) % 5 /\ y' = y  Spec == x \in 0..4 /\ y = 0 /\ [][Next]_vars /\ WF_x(Next)
+        Short == TLCGet("level") < 3  Settles == <>[](x = 0)"#;
+    expect(module, "SPECIFICATION Spec CONSTRAINT Short PROPERTY Settles", "Property after 5");
+}
+
+#[test]
 fn effects_happen_only_where_evaluation_reaches_them() {
     counting(r#"Inv == x > 3 => Assert(FALSE, "reached")"#, "INVARIANT Inv", "Ok 4/4");
     counting(r#"Inv == x > 2 => Assert(FALSE, "reached")"#, "INVARIANT Inv", "Assertion after 4");
