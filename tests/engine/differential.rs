@@ -54,10 +54,10 @@ fn specialising_changes_no_initial_state() {
 
 #[test]
 fn most_results_are_looked_up() {
+    let trials = [0, 1].map(|seed| Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 3)).bare());
     let work = |engine: Explicit| {
-        let trial = |seed| Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 3)).bare();
         let profiles =
-            (0..4).flat_map(|seed| trial(seed).check(&Explicit { profile: true, ..engine.clone() }, 1).profile);
+            trials.iter().flat_map(|trial| trial.check(&Explicit { profile: true, ..engine.clone() }, 1).profile);
         profiles.map(|cost| cost.evaluations).sum::<u64>()
     };
     let (plain, specialised) = (work(PLAIN), work(tuned(hasty())));

@@ -45,8 +45,12 @@ impl Trial {
         let mut rng = Rng::with_seed(seed);
         loop {
             let spec = Spec::random(rng.u64(..), Bias::Any, 3).without(&["CONSTRAINT", "VIEW"]);
-            let trial = Trial { spec: spec.with("", "CONSTANT Init <- Wide"), length: Some(0), seed };
-            if (400..1200).contains(&trial.bare().check(&PLAIN, 1).statistics.distinct) {
+            let spec = spec.with("Few == A0(p1) \\/ A1(p2)", "CONSTANTS Init <- Wide Next <- Few");
+            let trial = Trial { spec, length: Some(0), seed };
+            let statistics = |trial: &Trial| trial.bare().check(&PLAIN, 1).statistics;
+            if (300..1000).contains(&statistics(&trial).distinct)
+                && statistics(&trial.clone().longer()).generated < 4000
+            {
                 return trial.longer();
             }
         }

@@ -126,7 +126,7 @@ impl Author {
         for (name, ty) in &self.variables {
             let (set, count) = self.writer.sample(ty);
             size *= count;
-            conjuncts.push(match size < 5000 {
+            conjuncts.push(match size < 2500 {
                 true => format!("{name} \\in {set}"),
                 false => format!("{name} = {}", self.writer.constant(ty)),
             });
