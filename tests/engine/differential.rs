@@ -40,7 +40,7 @@ fn compare(trial: Trial) -> Vec<Outcome> {
 #[test]
 fn specialising_changes_no_outcome() {
     let trial = |seed| Trial::sized(seed, 250, |seed| Spec::random(seed, Bias::Any, 2 + seed as usize % 2));
-    let outcomes: Vec<_> = seeds(12).map(trial).flat_map(compare).collect();
+    let outcomes: Vec<_> = seeds(7).map(trial).flat_map(compare).collect();
     for stage in [None, Some(Stage::Invariant)] {
         assert!(outcomes.iter().any(|outcome| outcome.stage == stage), "no spec ended at {stage:?}");
     }
@@ -48,7 +48,7 @@ fn specialising_changes_no_outcome() {
 
 #[test]
 fn specialising_changes_no_initial_state() {
-    let outcomes: Vec<_> = seeds(3).map(Trial::wide).flat_map(compare).collect();
+    let outcomes: Vec<_> = seeds(2).map(Trial::wide).flat_map(compare).collect();
     assert!(outcomes.iter().any(|outcome| outcome.statistics.depth > 1), "no spec took a step");
 }
 

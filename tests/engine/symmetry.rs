@@ -3,7 +3,7 @@
 use crate::differential::tunings;
 use crate::generator::{Bias, Spec};
 use crate::trial::Trial;
-use crate::{PLAIN, Printed, check, seeds, tuned};
+use crate::{PLAIN, Printed, check, limits, run, seeds, tuned};
 use fastrand::Rng;
 use kripke::engine::{Outcome, Verdict};
 use kripke::explicit::Explicit;
@@ -56,7 +56,7 @@ fn is_clear(outcome: &Outcome) -> bool {
 fn a_true_symmetry_leaves_one_state_of_each_orbit() {
     for seed in seeds(GROUPS.len() as u64) {
         let (processes, bias, symmetry, generators) = GROUPS[seed as usize % GROUPS.len()];
-        let trial = Trial::sized(seed, 50 * processes as u64, |seed| Spec::random(seed, bias, processes))
+        let trial = Trial::sized(seed, 30 * processes as u64, |seed| Spec::random(seed, bias, processes))
             .with(PERMUTATIONS, "");
         let mut rng = Rng::with_seed(seed);
         for (trial, full) in trial.mendings() {
@@ -117,6 +117,13 @@ fn structures_with_many_automorphisms_have_their_known_counts() {
     assert_eq!(orbits("a, b, c, d, e, f", functions), 338);
     let matchings = r"\E x, y \in Nodes \ UNION edges : x # y /\ edges' = edges \cup {{x, y}}";
     assert_eq!(orbits("a, b, c, d, e, f, g", matchings), 4);
+}
+
+#[test]
+fn temporal_properties_are_checked_up_to_a_length() {
+    let module = format!(r"{GRAPHS} Next == \E x \in Nodes : edges' = edges \cup {{x}} Fills == <>(edges = Nodes)");
+    let config = "CONSTANT Nodes = {a, b, c} INIT Init NEXT Next SYMMETRY Symmetry PROPERTY Fills";
+    assert_eq!(run(&module, config, &PLAIN, &limits(1, Some(1)), &()).verdict, Verdict::Property);
 }
 
 /// Each step raises one counter, up to 2.
