@@ -69,7 +69,7 @@ impl Call<'_, '_> {
     /// The members of a set, for a result that may depend on their order. Symmetry checking needs to know that; see
     /// also [`Machine::reorder`] and [`Machine::renamed`].
     pub fn ordered(&mut self, index: usize) -> Result<Items> {
-        let mut members = Items::from_slice(self.members(index)?);
+        let mut members = Items::from(self.members(index)?);
         self.machine.reorder(&mut members)?;
         Ok(members)
     }

@@ -133,13 +133,6 @@ fn run(runtime: &mut Runtime, explore: impl FnOnce(&mut Runtime) -> Ended<Outcom
     Ok(outcome)
 }
 
-/// Did the search find no fault, as far as it was asked to go?
-fn is_safe(outcome: &Outcome, runtime: &Runtime) -> bool {
-    let is_at_length = runtime.limits.length.is_some_and(|length| outcome.statistics.depth > length.into());
-    let is_stopped = runtime.exit.load(Relaxed) || runtime.check_running().is_err();
-    outcome.verdict == Verdict::Ok || outcome.verdict == Verdict::Incomplete && is_at_length && !is_stopped
-}
-
 impl Explicit {
     /// Symmetry is used for safety only, and only while it proves true.
     fn searches(&self, runtime: &mut Runtime) -> Ended<Outcome> {
@@ -155,7 +148,7 @@ impl Explicit {
             .then(|| self.search(runtime, &continuity, Subject::Safety))
             .transpose()?
         {
-            Some(Some(reduced)) if !is_safe(&reduced, runtime) || plan.problem.properties.is_empty() => reduced,
+            Some(Some(reduced)) if reduced.verdict != Verdict::Ok || plan.problem.properties.is_empty() => reduced,
             reduced => {
                 runtime.symmetry.take();
                 let subject = if matches!(reduced, Some(Some(_))) { Subject::Liveness } else { Subject::Both };

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 /// A full symmetric group with more elements is not enumerated.
 const SMALL_GROUP: f64 = 144.0;
 
-pub type Sums = SmallVec<[u128; 8]>;
+pub type Sums = SmallVec<u128, 8>;
 
 pub struct Fingerprinter<'r> {
     pub group: Option<&'r Group>,

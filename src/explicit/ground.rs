@@ -87,9 +87,9 @@ impl Plain {
         if atoms + program.constraints.len() + program.action_constraints.len() + program.step_checks.len() == 0 {
             return Ok(Some(0));
         }
-        let (old, new) = (Items::from_slice(m.current()), self.candidate(m, candidate));
+        let (old, new) = (Items::from(m.current()), self.candidate(m, candidate));
         m.set_next(new);
-        let found = program.step(m, (&old, &smallvec::smallvec![0]), new, batch, &mut |_, _| 0);
+        let found = program.step(m, (&old, &[0].into()), new, batch, &mut |_, _| 0);
         m.clear_next();
         let change = batch.successors.pop().map(|successor| successor.fingerprint);
         found.map(|()| change).map_err(|finding| finding.at(m.runtime, new))

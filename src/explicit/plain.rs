@@ -204,7 +204,7 @@ impl<'r> Program<'r> {
             Ok(()) => true,
         };
         if note(self.check_state(m)) && note(self.label_state(m, batch)) {
-            let (old, mut is_stuck) = (Items::from_slice(m.current()), true);
+            let (old, mut is_stuck) = (Items::from(m.current()), true);
             let sums = self.fingerprinter.sums(&old);
             seed(m, self.flags);
             let solved = m.solve(&self.next, &mut |m| {

@@ -8,7 +8,7 @@ use crate::value::{Form, Heap, Result, Value, equal, function};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-pub type Cells = SmallVec<[Cell; 32]>;
+pub type Cells = SmallVec<Cell, 32>;
 
 /// In place of tests: the class of the keys whose entries are not positive integers.
 const NOT_COUNTS: Value = Value::FALSE;
@@ -163,7 +163,7 @@ impl<'r> Frame<'r> {
 
     /// In the order of their keys.
     pub fn member_cells(&self, collection: u32) -> Cells {
-        self.sorted(Cells::from_slice(self.members(collection)))
+        self.sorted(Cells::from(self.members(collection)))
     }
 
     fn sorted(&self, mut cells: Cells) -> Cells {

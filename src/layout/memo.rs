@@ -95,7 +95,7 @@ impl Frame<'_> {
 
     /// `value` is permanent, and came of these reads of the present state.
     pub fn remember(&mut self, name: u128, reads: Reads, value: Value) {
-        let mut sources = SmallVec::<[Source; 32]>::from_slice(self.log.sources(reads));
+        let mut sources = SmallVec::<Source, 32>::from(self.log.sources(reads));
         if sources.iter().any(|source| matches!(source, Source::Effect | Source::Tie)) {
             return;
         }
@@ -118,7 +118,7 @@ impl Frame<'_> {
 
     /// Logs reads that were made while the overlay was applied.
     pub fn repeat_overlaid(&mut self, reads: Reads) {
-        for source in SmallVec::<[Source; 32]>::from_slice(self.log.sources(reads)) {
+        for source in SmallVec::<Source, 32>::from(self.log.sources(reads)) {
             if self.memo.overlay.iter().all(|write| Source::Cell(write.cell) != source) {
                 self.log.read(source);
             }

@@ -24,7 +24,7 @@ impl Frame<'_> {
         }
         let shape = view.items()[0];
         if value.is(Form::Patch) && view::root(value) == view {
-            let mut done = smallvec::SmallVec::<[u32; 8]>::new();
+            let mut done = smallvec::SmallVec::<u32, 8>::new();
             for (key, entry) in view::patches(value) {
                 let place = match shape {
                     FIXED => set::position(view.items()[1].items(), key)?.map_or_else(misfit, |at| Ok(at as u32))?,
@@ -108,7 +108,7 @@ impl Frame<'_> {
     /// The variables after some writes, as patches. Nothing is read.
     pub fn patched(&self, writes: &[Write]) -> set::Items {
         let layout = &self.dictionary.layout;
-        let mut state = set::Items::from_slice(&layout.views);
+        let mut state = set::Items::from(&layout.views[..]);
         for &Write { cell, code } in writes {
             let info = &self.dictionary.cells[cell as usize];
             let entry = info.values[code as usize];

@@ -125,7 +125,7 @@ impl<'r> Tracker<'r> {
             m.sampler.begin(seed);
             m.sampler.is_thorough = attempt == INIT_ATTEMPTS;
             program.initial_by(m, (&self.init, seed), &mut |_, _, state| {
-                found = Some(crate::value::set::Items::from_slice(state));
+                found = Some(crate::value::set::Items::from(state));
                 ControlFlow::Break(())
             })?;
             if found.is_some() {

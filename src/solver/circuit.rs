@@ -88,7 +88,7 @@ impl Circuit {
     }
 
     pub fn and(&mut self, wires: impl IntoIterator<Item = Wire>) -> Wire {
-        let wires: smallvec::SmallVec<[Wire; 8]> = wires.into_iter().filter(|&wire| wire != ON).collect();
+        let wires: smallvec::SmallVec<Wire, 8> = wires.into_iter().filter(|&wire| wire != ON).collect();
         match wires[..] {
             [] => ON,
             [only] => only,

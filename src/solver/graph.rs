@@ -83,7 +83,7 @@ pub(super) struct Sum {
 pub(super) enum Node {
     True,
     Flag,
-    And(SmallVec<[Lit; 4]>),
+    And(SmallVec<Lit, 4>),
     /// Condition, then, else.
     Branch([Lit; 3]),
     NotPositive(Int),

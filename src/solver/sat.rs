@@ -99,7 +99,7 @@ impl Sat {
         match node {
             Node::True => ON,
             Node::And(lits) => {
-                let wires: smallvec::SmallVec<[Wire; 8]> = lits.iter().map(|&lit| self.wire(lit)).collect();
+                let wires: smallvec::SmallVec<Wire, 8> = lits.iter().map(|&lit| self.wire(lit)).collect();
                 self.circuit.and(wires)
             }
             &Node::Branch([condition, a, b]) => self.circuit.branch(self.wire(condition), self.wire(a), self.wire(b)),

@@ -166,7 +166,7 @@ impl Terms {
     }
 
     pub fn all(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
-        let mut lits: SmallVec<[Lit; 4]> = lits.into_iter().filter(|&lit| lit != Lit::TRUE).collect();
+        let mut lits: SmallVec<Lit, 4> = lits.into_iter().filter(|&lit| lit != Lit::TRUE).collect();
         lits.sort_unstable();
         lits.dedup();
         match lits[..] {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 pub struct Comment {
     pub span: Span,
     /// Where a name would start, if a declaration or definition follows.
-    pub names: SmallVec<[u32; 2]>,
+    pub names: SmallVec<u32, 2>,
 }
 
 /// The comments in the user's modules that mention a word.
@@ -34,7 +34,7 @@ pub fn comments_with(sources: &Sources, word: &str) -> Vec<Comment> {
     comments
 }
 
-fn names(following: &[Token]) -> SmallVec<[u32; 2]> {
+fn names(following: &[Token]) -> SmallVec<u32, 2> {
     let has_keyword = matches!(following[0].kind, Tok::Mark("CONSTANT" | "VARIABLE" | "LOCAL"));
     let following = &following[usize::from(has_keyword)..];
     // The name of `a ++ b` is its second token.

@@ -23,7 +23,7 @@ enum Free {
 struct Summary {
     level: Level,
     /// Sorted.
-    free: SmallVec<[Free; 4]>,
+    free: SmallVec<Free, 4>,
 }
 
 impl Summary {
@@ -267,7 +267,7 @@ impl<'a> Pass<'a> {
             }
             Kind::Except(base, updates) => {
                 let parts = updates.iter().flat_map(|update| update.path.iter().chain([&update.value]));
-                let olds: SmallVec<[_; 4]> = updates.iter().map(|update| update.old).collect();
+                let olds: SmallVec<_, 4> = updates.iter().map(|update| update.old).collect();
                 self.joined(parts.chain([base]), VALUE).without(&olds)
             }
             Kind::Case(arms, other) => self.joined(arms.iter().flat_map(|(guard, arm)| [guard, arm]).chain(other), ANY),
@@ -283,9 +283,9 @@ impl<'a> Pass<'a> {
     }
 
     fn binding(&mut self, binder: Binder, bounds: &[Bound], body: &Expr) -> Summary {
-        let mut domains: SmallVec<[_; 2]> = bounds.iter().flat_map(|bound| &bound.domain).collect();
+        let mut domains: SmallVec<_, 2> = bounds.iter().flat_map(|bound| &bound.domain).collect();
         domains.dedup_by(|one, other| Expr::ptr_eq(one, other));
-        let names: SmallVec<[_; 4]> = bounds.iter().flat_map(|bound| &bound.names).copied().collect();
+        let names: SmallVec<_, 4> = bounds.iter().flat_map(|bound| &bound.names).copied().collect();
         let mut summary = self.joined(domains, VALUE);
         let takes_value = matches!(binder, Binder::Choose | Binder::Filter | Binder::Map);
         let inner = self.joined([body], if takes_value { VALUE } else { ANY }).without(&names);
@@ -366,7 +366,7 @@ impl<'a> Pass<'a> {
                 outside
             })
         });
-        let formals: SmallVec<[_; 4]> = tree.formals(via, def).collect();
+        let formals: SmallVec<_, 4> = tree.formals(via, def).collect();
         let supplied = |inside: &Summary| {
             let raising = formals.iter().zip(given).filter(|&(&formal, _)| inside.free.contains(&Free::Local(formal)));
             raising.fold(inside.clone().without(&formals), |mut summary, (_, arg)| {

@@ -150,7 +150,7 @@ impl Instance {
 }
 
 /// The instances through which a definition is reached, outermost first.
-pub type Via = SmallVec<[InstanceId; 2]>;
+pub type Via = SmallVec<InstanceId, 2>;
 
 /// What can be applied to arguments. Those of the instances come before a definition's own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -237,7 +237,7 @@ pub enum Item {
 }
 
 pub struct Bound {
-    pub names: SmallVec<[LocalId; 2]>,
+    pub names: SmallVec<LocalId, 2>,
     pub tuple: bool,
     pub domain: Option<Expr>,
 }
@@ -259,7 +259,7 @@ impl Tree {
     }
 
     /// The arity of each parameter.
-    pub fn signature(&self, target: &Ref) -> SmallVec<[usize; 4]> {
+    pub fn signature(&self, target: &Ref) -> SmallVec<usize, 4> {
         let arity = match *target {
             Ref::Def(ref via, def) => return self.formals(via, def).map(|formal| self[formal].arity).collect(),
             Ref::Parameter(parameter) => self[parameter].arity,
@@ -278,7 +278,7 @@ impl Tree {
             )) => 1,
             Ref::Primitive(_) => 2,
         };
-        SmallVec::from_elem(0, arity)
+        smallvec::from_elem(0, arity)
     }
 
     /// Where a symbol is declared or defined.

@@ -33,7 +33,7 @@ pub enum Head {
     End,
 }
 
-type Parts = SmallVec<[Term; 2]>;
+type Parts = SmallVec<Term, 2>;
 
 #[derive(Clone, Debug)]
 enum Node {
@@ -377,7 +377,7 @@ impl Unifier {
         if self.is_past_limits(0) {
             return self.fresh();
         }
-        let (head, parts): (Head, SmallVec<[&Type; 3]>) = match given {
+        let (head, parts): (Head, SmallVec<&Type, 3>) = match given {
             Type::Variable(number) => return *variables.entry(*number).or_insert_with(|| self.fresh()),
             Type::Tuple(row) => return self.import_row(Head::Tuple, row, variables),
             Type::Record(row) => return self.import_row(Head::Record, row, variables),
@@ -386,9 +386,9 @@ impl Unifier {
             Type::Int => (Head::Int, SmallVec::new()),
             Type::Str => (Head::Str, SmallVec::new()),
             Type::Named(name) => (Head::Named(name.clone()), SmallVec::new()),
-            Type::Set(member) => (Head::Set, SmallVec::from_slice(&[&**member])),
-            Type::Seq(item) => (Head::Seq, SmallVec::from_slice(&[&**item])),
-            Type::Function(key, value) => (Head::Function, SmallVec::from_slice(&[&**key, &**value])),
+            Type::Set(member) => (Head::Set, SmallVec::from(&[&**member])),
+            Type::Seq(item) => (Head::Seq, SmallVec::from(&[&**item])),
+            Type::Function(key, value) => (Head::Function, SmallVec::from(&[&**key, &**value])),
             Type::Operator(params, result) => (Head::Operator, params.iter().chain([&**result]).collect()),
         };
         let parts: Parts = parts.into_iter().map(|part| self.import(part, variables)).collect();

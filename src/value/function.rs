@@ -118,5 +118,5 @@ pub fn merge(left: Value, right: Value) -> Result<Value> {
     if let Some(other) = [left, right].into_iter().find(|&operand| !is_function(operand)) {
         return other.expected("a function");
     }
-    of(&mut entries(left).chain(entries(right)).collect::<smallvec::SmallVec<[_; 16]>>())
+    of(&mut entries(left).chain(entries(right)).collect::<smallvec::SmallVec<_, 16>>())
 }

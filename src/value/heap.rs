@@ -84,7 +84,7 @@ impl Heap {
         if shareable && let Some(&known) = objects.table.find(wanted as u64, |&known| digest(known) == wanted) {
             return known;
         }
-        let items: SmallVec<[Value; 16]> = value.items().iter().map(|&item| self.copy(objects, item)).collect();
+        let items: SmallVec<Value, 16> = value.items().iter().map(|&item| self.copy(objects, item)).collect();
         self.bytes.fetch_add(size_of_val(&items[..]) + 48, Relaxed);
         let add = |id: usize| objects.store.add(value.form(), id.min(LAST_ID as usize) as u32, &items, wanted);
         let kept = self.by_id[self.by_id.push_with(add)];

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 /// A list that is usually short.
-pub type Items = SmallVec<[Value; 16]>;
+pub type Items = SmallVec<Value, 16>;
 
 pub fn check_size(size: usize) -> Result<()> {
     match size <= SIZE_LIMIT {
@@ -91,8 +91,8 @@ pub fn union(left: Value, right: Value) -> Result<Value> {
             Greater => (left, rest_of_right),
         };
     }
-    merged.extend_from_slice(left);
-    merged.extend_from_slice(right);
+    merged.extend(left);
+    merged.extend(right);
     check_size(merged.len())?;
     Ok(of_sorted(&merged))
 }
@@ -119,8 +119,8 @@ pub fn each_subset(members: &[Value], size: usize, mut visit: impl FnMut(&[Value
     if size > members.len() {
         return Ok(true);
     }
-    let mut chosen: SmallVec<[usize; 16]> = (0..size).collect();
-    let mut subset = Items::from_slice(&members[..size]);
+    let mut chosen: SmallVec<usize, 16> = (0..size).collect();
+    let mut subset = Items::from(&members[..size]);
     while visit(&subset)? {
         let Some(moved) = (0..size).rfind(|&at| chosen[at] < members.len() - size + at) else { return Ok(true) };
         for (at, index) in (moved..size).zip(chosen[moved] + 1..) {
@@ -136,7 +136,7 @@ pub fn each_choice(lists: &[&[Value]], mut visit: impl FnMut(&[Value]) -> Result
     let Some(mut choice) = lists.iter().map(|list| list.first().copied()).collect::<Option<Items>>() else {
         return Ok(true);
     };
-    let mut chosen: SmallVec<[usize; 16]> = smallvec::smallvec![0; lists.len()];
+    let mut chosen: SmallVec<usize, 16> = smallvec::from_elem(0, lists.len());
     'choices: while visit(&choice)? {
         for (at, list) in lists.iter().enumerate().rev() {
             chosen[at] = if chosen[at] + 1 < list.len() { chosen[at] + 1 } else { 0 };

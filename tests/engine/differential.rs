@@ -5,13 +5,14 @@ use crate::trial::Trial;
 use crate::{PLAIN, essence, hasty, seeds, tuned};
 use fastrand::Rng;
 use kripke::engine::{Outcome, Stage};
-use kripke::explicit::{Explicit, Tuning};
+use kripke::explicit::{Explicit, StepForm, Tuning};
 
 /// A fault among fewer states comes too early to test anything.
 const FEW_STATES: u64 = 20;
 
 pub fn tunings(rng: &mut Rng) -> [Tuning; 3] {
-    let patient = Tuning { patience: rng.u64(..=20), walk_steps: 50, ..hasty() };
+    let first_form = [StepForm::Whole, StepForm::Split, StepForm::Direct][rng.usize(..3)];
+    let patient = Tuning { first_form, patience: rng.u64(..=20), walk_steps: 50, ..hasty() };
     let cramped = match rng.u8(..4) {
         0 => Tuning { trie_bytes: rng.usize(..6000), ..patient.clone() },
         1 => Tuning { dictionary_entries: rng.usize(2..30), ..patient.clone() },

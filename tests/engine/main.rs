@@ -5,6 +5,7 @@
 mod differential;
 mod expressions;
 mod generator;
+mod refinement;
 mod searches;
 mod symmetry;
 mod trial;

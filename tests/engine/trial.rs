@@ -26,8 +26,8 @@ impl Trial {
             while let Some(length) = trial.length {
                 let outcome = trial.bare().check(&PLAIN, 1);
                 let Statistics { distinct, generated, depth, .. } = outcome.statistics;
-                let is_whole = outcome.verdict == Verdict::Ok;
-                assert!(is_whole || outcome.verdict == Verdict::Incomplete, "{trial}: {:?}", outcome.diagnostics);
+                assert_eq!(outcome.verdict, Verdict::Ok, "{trial}: {:?}", outcome.diagnostics);
+                let is_whole = depth <= length.into();
                 if is_whole || distinct > states || generated > 16 * states {
                     if depth >= 4 && (states / 4..4 * states).contains(&distinct) && generated < 32 * states {
                         return Trial { length: trial.length.filter(|_| !is_whole), ..trial };

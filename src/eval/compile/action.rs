@@ -374,7 +374,7 @@ impl Compiler<'_, '_> {
         let is_primed = scope.is_primed;
         scope.site(formula).test(move |m| {
             let run = |m: &mut Machine| m.unforked(|m| probe(m));
-            Ok(!if is_primed { m.in_state(&Items::from_slice(m.next()), run) } else { m.without_next(run) }?)
+            Ok(!if is_primed { m.in_state(&Items::from(m.next()), run) } else { m.without_next(run) }?)
         })
     }
 

@@ -253,7 +253,7 @@ impl Compiler<'_, '_> {
         let (here, site) = (scope.site(call), self.call_site(call, def, scope));
         Code::new(move |m| {
             m.descend().map_err(|error| here.locate(error))?;
-            let mut arguments = smallvec::SmallVec::<[Value; 6]>::new();
+            let mut arguments = smallvec::SmallVec::<Value, 6>::new();
             for argument in &passed {
                 arguments.push(argument.value(m)?);
             }

@@ -127,9 +127,9 @@ impl Site {
     /// Evaluates a primed expression with the step applied to the frame, so that every cell it needs is read.
     fn compute_overlaid(&self, m: &mut Machine, name: u128) -> Result<Value> {
         let (patched, position, was_recording) =
-            (Items::from_slice(m.next()), m.frame.log.position(), m.frame.log.is_recording());
+            (Items::from(m.next()), m.frame.log.position(), m.frame.log.is_recording());
         let beneath = m.frame.apply_overlay();
-        m.set_next(&Items::from_slice(m.current()));
+        m.set_next(&Items::from(m.current()));
         let result = self.compute(m, name);
         m.set_next(&patched);
         m.frame.withdraw_overlay(beneath);

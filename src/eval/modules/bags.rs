@@ -19,7 +19,7 @@ pub const NATIVES: Table = &[
     ("SequencesExt!ToBag", pure(of_results)),
 ];
 
-type Entries = SmallVec<[(Value, Value); 16]>;
+type Entries = SmallVec<(Value, Value), 16>;
 
 fn is_positive(copies: Value) -> bool {
     number::compare(copies, Value::index(0)).is_ok_and(|order| order.is_gt())

@@ -61,9 +61,9 @@ fn fold_right(call: &mut Call) -> Result<Value> {
 
 /// The entries of a function, for a result that may depend on their order.
 pub fn ordered_entries(call: &mut Call, function: Value) -> Result<impl Iterator<Item = (Value, Value)> + use<>> {
-    let mut entries: smallvec::SmallVec<[_; 16]> = function::entries(function).collect();
+    let mut entries: smallvec::SmallVec<_, 16> = function::entries(function).collect();
     if function.is(Form::Function) && call.machine.runtime.symmetry.get().is_some() {
-        let mut keys = Items::from_slice(function::domain(function).items());
+        let mut keys = Items::from(function::domain(function).items());
         call.machine.reorder(&mut keys)?;
         entries = keys.into_iter().map(|key| Ok((key, function::apply(function, key)?))).collect::<Result<_>>()?;
     }

@@ -117,7 +117,7 @@ fn flatten(call: &mut Call) -> Result<Value> {
     };
     let mut items = Items::new();
     for &part in parts {
-        items.extend_from_slice(&kind.items(part)?);
+        items.extend(kind.items(part)?.iter());
         set::check_size(items.len())?;
     }
     Ok(kind.value(call, &items))

@@ -32,7 +32,7 @@ fn mapping(call: &mut Call) -> Result<Value> {
 
 fn is_injective(function: Value) -> Result<bool> {
     let results = function::results(function);
-    Ok(set::of(&mut Items::from_slice(results))?.items().len() == results.len())
+    Ok(set::of(&mut Items::from(results))?.items().len() == results.len())
 }
 
 /// Of several keys with one result, the least is taken.

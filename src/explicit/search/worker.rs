@@ -221,9 +221,9 @@ impl<'a> Worker<'a> {
         let table = &shared.seen.table;
         expander.begin_batch();
         if Range::is_empty(previewed) {
-            let (start, mut ranges) = (input.place, SmallVec::<[_; PREVIEW_STATES]>::new());
+            let (start, mut ranges) = (input.place, SmallVec::<_, PREVIEW_STATES>::new());
             ranges.extend(std::iter::from_fn(|| input.next()).take(PREVIEW_STATES).map(|(_, record)| record));
-            let records: SmallVec<[_; PREVIEW_STATES]> = ranges.into_iter().map(|range| &input.bytes[range]).collect();
+            let records: SmallVec<_, PREVIEW_STATES> = ranges.into_iter().map(|range| &input.bytes[range]).collect();
             expander.preview(&records, shared.plan.level);
             *previewed = 0..records.len();
             drop(records);

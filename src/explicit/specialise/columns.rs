@@ -39,7 +39,7 @@ struct Column {
     /// By code.
     masks: Vec<Mask>,
     /// The codes in use, but 0.
-    codes: SmallVec<[Code; 7]>,
+    codes: SmallVec<Code, 7>,
     /// Of a member: the states that have it, and those in which it is new.
     present: Mask,
     gained: Mask,
@@ -238,7 +238,7 @@ impl Columns {
                 [(among.trailing_zeros() as usize + 1) * self.row_chunks * CHUNK + cell as usize];
             return (code, column.masks[code as usize]);
         }
-        let first = among & among.wrapping_neg();
+        let first = among.isolate_lowest_one();
         let mut groups = column.codes.iter().map(|&code| (code, column.masks[code as usize]));
         groups.find(|group| group.1 & first != 0).unwrap_or((0, !column.present))
     }
@@ -254,7 +254,7 @@ impl Columns {
             let token = frame.token(number, entry.cell, entry.code);
             class.entries.extend((token != 0).then_some((entry, token)));
         }
-        let first = among & among.wrapping_neg();
+        let first = among.isolate_lowest_one();
         if class.entries.len() > FEW_ENTRIES && self.step_changed.is_none() {
             if class.keys.is_empty() {
                 class.tabulate(&self.columns);
@@ -301,7 +301,7 @@ impl States for Together<'_, '_> {
     }
 
     fn members(&self, collection: u32, _: bool) -> Cells {
-        Cells::from_slice(&self.columns.members[collection as usize])
+        Cells::from(&self.columns.members[collection as usize][..])
     }
 
     #[inline(always)]

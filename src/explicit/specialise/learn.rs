@@ -183,7 +183,7 @@ impl Learner<'_, '_> {
     /// Consumes the events of one task, and gives its trie and mask.
     fn task(&mut self, task: Address) -> Option<(Link, u64)> {
         let outer = self.known.added.len();
-        let (mut tests, mut results) = (SmallVec::<[Source; 16]>::new(), SmallVec::<[u32; 4]>::new());
+        let (mut tests, mut results) = (SmallVec::<Source, 16>::new(), SmallVec::<u32, 4>::new());
         let (mut unlearnable, mut is_false) = (None, false);
         while let [event @ (Event::Read(_) | Event::Result(_) | Event::False), rest @ ..] = self.events {
             self.events = rest;
@@ -226,7 +226,7 @@ impl Learner<'_, '_> {
     /// A cell that most branches of the fork at hand begin by testing. Tested once, ahead of the fork, it dismisses
     /// them all at a stroke.
     fn common_guard(&self) -> Option<Source> {
-        let (mut firsts, mut rest) = (SmallVec::<[Option<Source>; 32]>::new(), &self.events[1..]);
+        let (mut firsts, mut rest) = (SmallVec::<Option<Source>, 32>::new(), &self.events[1..]);
         while let (true, [Event::Branch(_), inside @ ..]) = (self.is_action, rest) {
             let (branch, later) = inside.split_at(extent(inside));
             firsts.extend(branch.iter().find_map(|event| match *event {

@@ -319,7 +319,7 @@ impl<const CHECK: bool> States for Alone<'_, '_, CHECK> {
     fn members(&self, collection: u32, is_ordered: bool) -> Cells {
         match is_ordered || self.runner.keeps_order {
             true => self.m.frame.member_cells(collection),
-            false => Cells::from_slice(self.m.frame.members(collection)),
+            false => Cells::from(self.m.frame.members(collection)),
         }
     }
 

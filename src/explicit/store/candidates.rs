@@ -61,7 +61,7 @@ impl Chunk {
         let offset = |end: u32| end as usize * size_of::<Packed>();
         let range = shard.checked_sub(1).map_or(0, |before| offset(self.ends[before]))..offset(self.ends[shard]);
         let bytes = self.bytes.read(range, buffer)?;
-        entries.extend(bytes.chunks_exact(size_of::<Packed>()).map(|bytes| {
+        entries.extend(bytes.as_chunks::<{ size_of::<Packed>() }>().0.iter().map(|bytes| {
             let [word, rest]: Packed = bytemuck::pod_read_unaligned(bytes);
             Entry { word, id: rest >> SHARD_BITS }
         }));

@@ -7,7 +7,6 @@ use crate::tla::names::{arguments, suggestion};
 use crate::tla::syntax::ast;
 use crate::tla::tree::*;
 use hashbrown::HashSet;
-use smallvec::smallvec;
 
 impl Resolver<'_> {
     fn find_module(&mut self, ident: Ident) -> Option<ModuleId> {
@@ -93,7 +92,7 @@ impl Resolver<'_> {
         self.items.push(Item::Instance(id));
         if let Some(ident) = instance.name {
             self.require_unused(ident);
-            return self.introduce(ident.name, Symbol::Instance(smallvec![id]), !instance.local);
+            return self.introduce(ident.name, Symbol::Instance([id].into()), !instance.local);
         }
         for at in 0..self.tree[module].entries.len() {
             let Entry { name, symbol, exported } = &self.tree[module].entries[at];

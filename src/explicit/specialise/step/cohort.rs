@@ -133,8 +133,7 @@ impl Cohort {
 
     fn load(&mut self, m: &Machine, hashes: &Hashes, records: &[&[u8]], native: Mask) {
         let (sums, lanes, count) = (&mut self.sums, hashes.lanes, records.len());
-        let records =
-            records.iter().enumerate().map(|(state, &record)| Some(record).filter(|_| native >> state & 1 == 1));
+        let records = records.iter().enumerate().map(|(state, &record)| (native >> state & 1 == 1).then_some(record));
         if lanes <= 1 {
             return self.columns.load(&m.frame, records, |_, _, _| {});
         }

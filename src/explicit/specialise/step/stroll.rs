@@ -63,7 +63,7 @@ impl<'r> Stroller<'r> {
             record::load(known, &mut m.frame, &mut stepper.tasks.runner.changes);
             return true;
         }
-        let state = crate::value::set::Items::from_slice(m.current());
+        let state = crate::value::set::Items::from(m.current());
         let fits = m.frame.load_values(&state, &mut self.writes).is_ok();
         if let Some(number) = number.filter(|_| fits) {
             self.starts.resize(self.starts.len().max(number + 1), Vec::new());
