@@ -86,9 +86,10 @@ fn a_changed_model_is_refused_and_a_changed_comment_is_not() {
 /// Liveness with a symmetry takes a reduced search and then a full one.
 #[test]
 fn either_of_two_searches_resumes() {
-    let config = format!("{CONFIG} SYMMETRY Alike");
+    // The second search checks no invariant.
+    let config = format!("{CONFIG} SYMMETRY Alike").replace("INVARIANT", "CONSTRAINT");
     let expected = unbroken(&config);
-    for ticks in [100, expected.1[0] + 100] {
+    for ticks in [100, expected.1[1] + 100] {
         let folder = tempfile::tempdir().unwrap();
         assert_eq!(check(SPEC, &config, &fresh(folder.path()), ticks).verdict, Verdict::Incomplete);
         assert_eq!(result(&check(SPEC, &config, &resumed(folder.path()), u64::MAX)), expected);
