@@ -28,6 +28,10 @@ pub mod simulate;
 
 pub mod solver;
 
+pub mod symbolic;
+
+pub mod compare;
+
 pub mod report;
 
 pub mod cli;

@@ -3,9 +3,11 @@
 use super::options::{self, Allowance};
 use super::output::Output;
 use super::process::keep;
-use super::subject::Subject;
+use super::subject::{Subject, load};
+use super::symbolic::{EngineName, SymbolicOptions, conflict};
 use crate::engine::{Engine, Limits, Verdict};
 use crate::explicit::{Explicit, Tuning};
+use crate::symbolic::Induction;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -16,7 +18,7 @@ pub struct Check {
 
     #[command(flatten)]
     allowance: Allowance,
-    /// Take at most this many steps from an initial state
+    /// Take at most this many steps from an initial state [default: no limit; symbolic: 10]
     #[arg(long, value_name = "STEPS")]
     length: Option<u32>,
     /// Threads to search with [default: every core]
@@ -35,12 +37,18 @@ pub struct Check {
     #[arg(long)]
     resume: bool,
 
-    /// How to check
-    #[arg(long, value_parser = ["explicit"], default_value = "explicit", help_heading = "Engine")]
-    engine: String,
+    /// How to check [default: explicit]
+    #[arg(long, help_heading = "Engine")]
+    engine: Option<EngineName>,
     /// Use only the plain evaluator, which is slower
     #[arg(long, help_heading = "Engine")]
     no_specialise: bool,
+
+    #[command(flatten)]
+    symbolic: SymbolicOptions,
+    /// Prove this invariant by induction, and the others from it, for behaviours of every length
+    #[arg(long, value_name = "FORMULA", conflicts_with = "length")]
+    inductive: Option<String>,
 
     /// Show where the time went, by action and invariant
     #[arg(long, help_heading = "Output")]
@@ -52,6 +60,19 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, output: Output) -> Verdict {
+        let name =
+            self.engine.unwrap_or(if self.inductive.is_some() { EngineName::Symbolic } else { EngineName::Explicit });
+        let explicit_only = [
+            ("--state-dir", self.state_dir.is_some()),
+            ("--checkpoint-every", self.checkpoint_every.is_some()),
+            ("--resume", self.resume),
+            ("--no-specialise", self.no_specialise),
+            ("--stats", self.stats),
+        ];
+        self.symbolic.refuse_misfits(name, &explicit_only);
+        if self.inductive.is_some() && name != EngineName::Symbolic {
+            conflict("--inductive needs --engine symbolic");
+        }
         let limits = Limits {
             workers: self.workers,
             length: self.length,
@@ -61,13 +82,26 @@ impl Check {
             resume: self.resume,
             ..self.allowance.limits()
         };
-        let loaded = match self.subject.load(output) {
+        let mut request = self.symbolic.request(self.subject);
+        request.invariants.extend(self.inductive.clone());
+        let loaded = match load(&request, output) {
             Ok(loaded) => loaded,
             Err(verdict) => return verdict,
         };
 
-        let engine =
-            Explicit { tuning: (!self.no_specialise).then(Tuning::default), profile: self.stats, keep_going: false };
+        let (symbolic, invariants) = (self.symbolic.engine(), &loaded.model.invariants);
+        let engine: &dyn Engine = match (name, &self.inductive) {
+            (_, Some(text)) if invariants.last().is_none_or(|last| *last.name != *text.trim()) => {
+                conflict("--inductive takes one formula")
+            }
+            (_, Some(_)) => &Induction { symbolic, number: invariants.len() - 1 },
+            (EngineName::Symbolic, _) => &symbolic,
+            _ => &Explicit {
+                tuning: (!self.no_specialise).then(Tuning::default),
+                profile: self.stats,
+                keep_going: false,
+            },
+        };
         let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
         output.search(outcome, loaded, self.full_states)
     }

@@ -1,7 +1,9 @@
 //! The command line: reads the arguments, runs a command, and ends the process with its verdict.
 
 mod check;
+mod compare;
 mod eval;
+mod export;
 mod java;
 mod options;
 mod output;
@@ -10,6 +12,7 @@ mod process;
 mod simulate;
 mod subject;
 mod test;
+mod symbolic;
 mod tlc;
 mod translate;
 mod typecheck;
@@ -37,6 +40,10 @@ enum Command {
     Check(Box<check::Check>),
     /// Check random behaviours of a model: sampling, not proof
     Simulate(Box<simulate::Simulate>),
+    /// Check a model with both engines, and say whether they agree
+    Compare(Box<compare::Compare>),
+    /// Write a model in another tool's format
+    Export(Box<export::Export>),
     /// Report the errors of syntax, names and levels in a module
     Parse(parse::Parse),
     /// Infer and check the types of a module, with its @type comments
@@ -73,6 +80,8 @@ pub fn main() -> ! {
     match command {
         Command::Check(check) => run(output, move || check.run(output)),
         Command::Simulate(simulate) => run(output, move || simulate.run(output)),
+        Command::Compare(compare) => run(output, move || compare.run(output)),
+        Command::Export(export) => run(output, move || export.run(output)),
         Command::Parse(parse) => run(output, move || parse.run(output)),
         Command::Typecheck(typecheck) => run(output, move || typecheck.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),

@@ -3,10 +3,12 @@
 use super::options::{self, Allowance};
 use super::output::Output;
 use super::process::keep;
-use super::subject::Subject;
+use super::subject::{Subject, load};
+use super::symbolic::{EngineName, SymbolicOptions};
 use crate::engine::{Engine, Limits, Verdict};
 use crate::explicit::Tuning;
 use crate::simulate::Simulation;
+use crate::symbolic::Sampling;
 use clap::builder::RangedU64ValueParser;
 
 #[derive(clap::Args)]
@@ -16,10 +18,10 @@ pub struct Simulate {
 
     #[command(flatten)]
     allowance: Allowance,
-    /// How many behaviours to sample [default: 10000, or as many as --time-limit allows]
+    /// How many behaviours to sample [default: 10000, or as many as --time-limit allows; symbolic: 100]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 62))]
     runs: Option<u64>,
-    /// The steps of each behaviour [default: 100]
+    /// The steps of each behaviour [default: 100; symbolic: 10]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(..1 << 31))]
     length: Option<u32>,
     /// Threads to sample with; the result does not depend on it [default: every core]
@@ -40,11 +42,14 @@ pub struct Simulate {
     no_shrink: bool,
 
     /// How to simulate
-    #[arg(long, value_parser = ["explicit"], default_value = "explicit", help_heading = "Engine")]
-    engine: String,
+    #[arg(long, default_value = "explicit", help_heading = "Engine")]
+    engine: EngineName,
     /// Use only the plain evaluator, which is slower
     #[arg(long, help_heading = "Engine")]
     no_specialise: bool,
+
+    #[command(flatten)]
+    symbolic: SymbolicOptions,
 
     /// Show every variable in every state of a counterexample, not only what changed
     #[arg(long, help_heading = "Output")]
@@ -60,12 +65,20 @@ fn weight(text: &str) -> Result<(String, f64), String> {
 
 impl Simulate {
     pub fn run(self, output: Output) -> Verdict {
+        let explicit_only = [
+            ("--weight", !self.weights.is_empty()),
+            ("--favour-rare", self.favour_rare),
+            ("--from-reachable", self.from_reachable.is_some()),
+            ("--no-specialise", self.no_specialise),
+        ];
+        self.symbolic.refuse_misfits(self.engine, &explicit_only);
         let limits = Limits { workers: self.workers, length: self.length, ..self.allowance.sampling_limits() };
-        let loaded = match self.subject.load(output) {
+        let loaded = match load(&self.symbolic.request(self.subject), output) {
             Ok(loaded) => loaded,
             Err(verdict) => return verdict,
         };
-        let engine = Simulation {
+        let symbolic = Sampling { symbolic: self.symbolic.engine(), runs: self.runs.unwrap_or(Sampling::DEFAULT_RUNS) };
+        let explicit = Simulation {
             runs: self.runs.or(Simulation::default().runs.filter(|_| limits.time.is_none())),
             weights: self.weights,
             favours_rare: self.favour_rare,
@@ -73,6 +86,7 @@ impl Simulate {
             shrinks: !self.no_shrink,
             tuning: (!self.no_specialise).then(Tuning::default),
         };
+        let engine: &dyn Engine = if self.engine == EngineName::Symbolic { &symbolic } else { &explicit };
         let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
         output.search(outcome, loaded, self.full_states)
     }

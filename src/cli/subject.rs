@@ -49,9 +49,9 @@ impl System {
 }
 
 impl Subject {
-    pub fn load(self, output: Output) -> Result<&'static mut Loaded, Verdict> {
+    pub fn request(self) -> Request {
         let Subject { system, invariants, properties, no_deadlock } = self;
-        load(&Request { invariants, properties, no_deadlock, ..system.request() }, output)
+        Request { invariants, properties, no_deadlock, ..system.request() }
     }
 }
 

@@ -13,6 +13,8 @@ pub enum Verdict {
     Invariant,
     Property,
     Assertion,
+    /// Of two engines.
+    Disagreement,
     EvalError,
     TypeError,
     ParseError,
@@ -94,6 +96,8 @@ pub struct Statistics {
     pub elapsed: Duration,
     /// Of a simulation, which counts no distinct states.
     pub sample: Option<Sample>,
+    /// Of a symbolic search, which counts no states: all behaviours of up to this many have been checked.
+    pub checked_states: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

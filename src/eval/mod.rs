@@ -26,7 +26,7 @@ pub use machine::{Machine, Sink};
 pub use native::{Call, Native};
 pub use runtime::{Runtime, STACK_BYTES, on_large_stack};
 pub use sample::Dice;
-pub use scope::Scope;
+pub use scope::{Binding, Scope};
 
 use crate::engine::{Limits, Observer};
 use crate::ir::{Expr, Model};

@@ -22,6 +22,13 @@ pub enum Meaning {
     Operator(DefId, Names, Flags),
 }
 
+/// A [`Meaning`], for an engine that goes on from a scope in its own way.
+pub enum Binding {
+    Value(Value),
+    Expression(Expr, Scope),
+    Operator(DefId, Scope),
+}
+
 /// An expression that is passed by name.
 pub struct Delayed {
     pub expr: Expr,
@@ -153,6 +160,16 @@ impl Scope {
             Kind::Call(def, arguments) => Some((self.definition(*def, runtime), arguments)),
             Kind::Operator(def) => Some((self.definition(*def, runtime), &[])),
             _ => None,
+        }
+    }
+
+    /// What a name refers to, in a scope that was opened but not compiled.
+    pub fn binding(&self, name: &Expr, runtime: &Runtime) -> Binding {
+        match self.referent(name, runtime).expect("it is a name").0 {
+            Meaning::Fixed(value) => Binding::Value(value),
+            Meaning::Delayed(delayed) => Binding::Expression(delayed.expr.clone(), delayed.scope.clone()),
+            Meaning::Operator(def, names, _) => Binding::Operator(def, Scope { names, ..Scope::default() }),
+            _ => unreachable!("only compiling makes slots"),
         }
     }
 

@@ -69,7 +69,7 @@ pub fn refused(refusal: Box<Refusal>) -> Box<Outcome> {
 }
 
 /// Assumptions or postconditions.
-pub(super) fn check_constants(runtime: &Runtime, formulas: &[Named], stage: Stage) -> Ended {
+pub fn check_constants(runtime: &Runtime, formulas: &[Named], stage: Stage) -> Ended {
     let mut m = Machine::new(runtime, 0);
     for Named { name, expr } in formulas {
         m.reset();

@@ -23,6 +23,9 @@ pub struct Model {
     /// How its values are written, unless that is as in TLA+.
     pub notation: Option<Arc<dyn super::Notation>>,
 
+    /// Constants whose definitions have no value, and the predicate that says which values they may have.
+    pub open_constants: Vec<DefId>,
+    pub constant_predicate: Option<Named>,
     pub assumptions: Vec<Named>,
     pub behaviour: Behaviour,
     pub invariants: Vec<Named>,

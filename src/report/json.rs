@@ -22,6 +22,8 @@ pub fn search_result(outcome: &Outcome, sources: &Sources) -> Value {
         result["runs"] = sample.runs.into();
         result["steps"] = sample.steps.into();
         result["seed"] = sample.seed.into();
+    } else if let Some(states) = statistics.checked_states {
+        result["checked_length"] = states.checked_sub(1).into();
     } else {
         result["distinct"] = statistics.distinct.into();
         result["generated"] = statistics.generated.into();

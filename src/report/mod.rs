@@ -1,6 +1,7 @@
 //! Outcomes as people and programs read them: terminal text, JSON and ITF. Runs no check itself.
 
 mod changes;
+pub mod comparison;
 mod counterexample;
 mod diagnostics;
 pub mod json;
@@ -23,6 +24,7 @@ impl Verdict {
             Verdict::Invariant => "invariant",
             Verdict::Property => "property",
             Verdict::Assertion => "assertion",
+            Verdict::Disagreement => "disagreement",
             Verdict::EvalError => "eval-error",
             Verdict::TypeError => "type-error",
             Verdict::ParseError => "parse-error",
@@ -40,6 +42,7 @@ impl Verdict {
             Verdict::Invariant => 12,
             Verdict::Property => 13,
             Verdict::Assertion => 14,
+            Verdict::Disagreement => 15,
             Verdict::EvalError => 75,
             Verdict::TypeError => 120,
             Verdict::ParseError => 150,

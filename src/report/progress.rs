@@ -65,7 +65,8 @@ impl Observer for Progress {
         }
         let states = if statistics.sample.is_some() { statistics.generated } else { statistics.distinct };
         let rate = grouped((states as f64 / elapsed.as_secs_f64()) as u64);
-        let line = format!("{}, {}: {}, {rate} states/s", duration(elapsed), self.activity.lock(), totals(statistics));
+        let rate = if states > 0 { format!(", {rate} states/s") } else { String::new() };
+        let line = format!("{}, {}: {}{rate}", duration(elapsed), self.activity.lock(), totals(statistics));
         let bar = self.bar.get_or_init(|| {
             let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
             ProgressBar::new_spinner().with_style(style)

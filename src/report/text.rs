@@ -38,7 +38,10 @@ impl Page<'_> {
     pub fn violation(&self, outcome: &Outcome) -> String {
         let mut text = String::new();
         if let Some(trace) = outcome.trace.as_ref().filter(|trace| !trace.steps.is_empty()) {
-            let refutes = matches!(outcome.verdict, Verdict::Invariant | Verdict::Property | Verdict::Deadlock);
+            let refutes = matches!(
+                outcome.verdict,
+                Verdict::Invariant | Verdict::Property | Verdict::Deadlock | Verdict::Disagreement
+            );
             let title = if refutes { "Counterexample" } else { "The behaviour that led to the error" };
             let length = counted(trace.steps.len() as u64, "state");
             text = format!("{BOLD}{title}, {length}:{BOLD:#}\n{}", Counterexample { trace, page: *self });
@@ -113,7 +116,11 @@ pub fn summary(outcome: &Outcome) -> String {
     let (verdict, headline) = (outcome.verdict.name(), printable(&headline(outcome)));
     let without_echo = headline.strip_prefix(verdict).filter(|_| !violated_name(outcome).is_empty());
     let mut text = format!("{style}{verdict}:{style:#} {}\n", without_echo.map_or(&*headline, str::trim_start));
-    if statistics.generated > 0 || statistics.distinct > 0 {
+    if statistics.generated > 0
+        || statistics.distinct > 0
+        || statistics.sample.is_some()
+        || statistics.checked_states > Some(0)
+    {
         text += &format!("{}, in {}\n", totals(statistics), duration(statistics.elapsed));
     }
     if let Some(sample) = statistics.sample {
@@ -134,6 +141,12 @@ fn headline(outcome: &Outcome) -> String {
     let name = violated_name(outcome);
     match (outcome.verdict, outcome.stage) {
         (Verdict::Ok, _) if outcome.statistics.sample.is_some() => "no error found in the sampled behaviours".into(),
+        (Verdict::Ok, _) if let Some(states) = outcome.statistics.checked_states => {
+            format!(
+                "no error found in behaviours of up to {}; longer ones were not checked",
+                counted(states - 1, "step")
+            )
+        }
         (Verdict::Ok, _) => "no error found".into(),
         (Verdict::Assumption, Some(Stage::Postcondition)) => format!("postcondition{name} does not hold"),
         (Verdict::Assumption, _) if name.is_empty() => "an assumption does not hold".into(),
@@ -142,6 +155,7 @@ fn headline(outcome: &Outcome) -> String {
         (Verdict::Invariant, _) => format!("invariant{name} is violated"),
         (Verdict::Property, _) => format!("property{name} is violated"),
         (Verdict::Assertion, _) => "an assertion failed".into(),
+        (Verdict::Disagreement, _) => "the engines differ, so one of them has a bug".into(),
         (Verdict::EvalError, _) => "an expression could not be evaluated".into(),
         (Verdict::TypeError, _) => "the specification has type errors".into(),
         (Verdict::ParseError, _) => "the specification has errors".into(),
@@ -154,6 +168,10 @@ fn headline(outcome: &Outcome) -> String {
 pub(super) fn totals(statistics: &Statistics) -> String {
     if let Some(sample) = statistics.sample {
         return format!("{}, {}", counted(sample.runs, "complete run"), counted(sample.steps, "step"));
+    }
+    if let Some(states) = statistics.checked_states {
+        let checked = |steps| format!("all behaviours of up to {} checked", counted(steps, "step"));
+        return states.checked_sub(1).map_or("no state checked in full".into(), checked);
     }
     let Statistics { distinct, generated, queued, depth, .. } = *statistics;
     let queued = if queued > 0 { format!(", {} queued", grouped(queued)) } else { String::new() };

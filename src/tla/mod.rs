@@ -51,6 +51,8 @@ pub struct Request {
     pub postconditions: Vec<String>,
     /// Name, and any constant expression.
     pub constants: Vec<(String, String)>,
+    /// A predicate on the constants, which lets them go without a value.
+    pub constant_predicate: Option<String>,
     pub no_deadlock: bool,
     /// Texts that stand in for the files at these paths.
     pub overlay: Vec<(PathBuf, String)>,

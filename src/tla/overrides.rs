@@ -11,6 +11,8 @@ pub struct Overrides {
     pub exact: HashMap<Ref, Ref>,
     /// Apply also through any further instances: `name <- [Module] …`.
     pub everywhere: HashMap<Ref, Ref>,
+    /// Constants that are left without a value, since a predicate gives them theirs.
+    pub open: Vec<ParameterId>,
 }
 
 impl Overrides {

@@ -203,7 +203,7 @@ impl Gauges {
             depth: u64::from(level) + u64::from(distinct > through_level),
             collision_odds: collision_odds(distinct),
             elapsed: self.elapsed(),
-            sample: None,
+            ..Statistics::default()
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::tla::syntax::lexer::Tok;
 use crate::tla::tree::*;
 use crate::value::Datum;
 use hashbrown::HashMap;
+use std::sync::Arc;
 
 /// PlusCal's value for a variable declared without one.
 const UNINITIALISED: &str = "defaultInitValue";
@@ -177,10 +178,24 @@ impl Configurer<'_, '_> {
         }
     }
 
+    pub(super) fn constant_predicate(&mut self) -> Option<(Arc<str>, Expr)> {
+        let mut formulas = self.option("--cinit", self.loader.request.constant_predicate.as_ref()?)?;
+        let (name, expr) = formulas.pop()?;
+        match (formulas.is_empty(), self.level(&expr)) {
+            // Older specifications write `N' = 3`.
+            (true, Level::Constant | Level::Action) => Some((name, expr)),
+            (false, _) => self.loader.error(expr.span, "--cinit takes one formula"),
+            _ => self.loader.error(expr.span, format!("`{name}` depends on variables, which --cinit cannot take")),
+        }
+    }
+
     pub(super) fn check_constants(&mut self) {
         for constant in self.tree()[self.root].parameters.clone() {
             let Parameter { ident, arity, level: Level::Constant } = self.tree()[constant] else { continue };
-            if self.overrides.get(&Ref::Parameter(constant)).is_none() {
+            let is_missing = self.overrides.get(&Ref::Parameter(constant)).is_none();
+            if is_missing && arity == 0 && self.loader.request.constant_predicate.is_some() {
+                self.overrides.open.push(constant);
+            } else if is_missing {
                 self.loader.diagnostics.push(missing_value(&self.loader.tree, constant));
             } else if arity == 0
                 && self.level(&Kind::Apply(Ref::Parameter(constant), Vec::new()).at(ident.span)) > Level::Constant

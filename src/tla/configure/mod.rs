@@ -187,10 +187,13 @@ impl<'a, 'r> Configurer<'a, 'r> {
             self.check_behaviour();
         }
         self.warn_of_unchecked_assumptions();
+        let constant_predicate = self.constant_predicate();
         let check_deadlock = !self.loader.request.no_deadlock && self.config.check_deadlock != Some(false);
         let formulas = std::mem::take(&mut self.formulas);
         let (model, ()) = self.lower(|lowering, _| {
             lowering.assumptions();
+            lowering.model.constant_predicate =
+                constant_predicate.map(|(name, expr)| ir::Named { name, expr: lowering.formula(&expr) });
             let (mut init, mut next) = (None, None);
             for Formula { section, name, expr } in formulas {
                 let (named, model) = (ir::Named { name, expr: lowering.formula(&expr) }, &mut lowering.model);

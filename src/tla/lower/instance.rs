@@ -62,11 +62,27 @@ impl<'a> Lowering<'a> {
         match (self.variables.get(&parameter), self.overrides.get(&Ref::Parameter(parameter))) {
             (Some(&variable), _) => ir::Kind::Variable(variable).at(span),
             (_, Some(replacement)) => self.replaced(replacement, args, span),
+            _ if self.overrides.open.contains(&parameter) => {
+                ir::Kind::Call(self.open_constant(parameter), args).at(span)
+            }
             _ => {
                 self.errors.push(missing_value(tree, parameter));
                 truth(true, span)
             }
         }
+    }
+
+    /// The definition that stands for a constant without a value.
+    fn open_constant(&mut self, parameter: ParameterId) -> ir::DefId {
+        let ident = self.tree[parameter].ident;
+        let known = self.model.open_constants.iter().copied().find(|&def| self.model.def(def).span == ident.span);
+        known.unwrap_or_else(|| {
+            let def = self.new_def(ident, self.root, false, false);
+            let name = format!("the constant {}, which has no value yet,", self.tree.text(ident.name));
+            self.model.defs[def.0 as usize].body = ir::Kind::Native(name.into(), Vec::new()).at(ident.span);
+            self.model.open_constants.push(def);
+            def
+        })
     }
 
     /// What a definition merely passes its arguments on to, if that is all it does.

@@ -32,6 +32,7 @@ const MODULES: &[(&str, &str)] = modules![
     "HTML",
     "IOUtils",
     "Json",
+    "Option",
     "Quorum",
     "Randomization",
     "Relation",

@@ -152,7 +152,7 @@ fn every_signature_is_well_formed_and_names_an_operator() {
             _ => "0".into(),
         };
         let args: Vec<_> = params.iter().map(argument).collect();
-        for name in names.split_whitespace().filter(|_| module != "Option") {
+        for name in names.split_whitespace() {
             let used = if args.is_empty() { name.to_owned() } else { format!("{name}({})", args.join(", ")) };
             let text = format!("---- MODULE Test ---- M == INSTANCE {module}  A == M!{used} ====");
             assert!(tla::parse(&Request::from_text(&text, "")).is_ok(), "{module}!{used}");
