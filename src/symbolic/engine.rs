@@ -109,7 +109,7 @@ impl Symbolic {
         mut work: impl FnMut(&mut Unroller) -> Ended<Option<T>>,
     ) -> Ended<T> {
         let mut place = None;
-        for strategy in Strategy::ALL.into_iter().skip(std::env::var("STRATEGY").map_or(0, |it| it.parse().unwrap())) {
+        for strategy in Strategy::ALL {
             let mut encoder = self.encoder(runtime, strategy, stop);
             let plan = task.plan(&mut encoder.machine)?;
             let mut unroller = Unroller::new(encoder, plan, task, length);

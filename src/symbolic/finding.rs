@@ -80,7 +80,10 @@ impl Unroller<'_> {
             states: frames.iter().map(|frame| self.state(frame, solution)).collect::<Option<_>>()?,
             actions: frames.iter().map(|frame| self.action(frame, solution)).collect(),
             choices: frames.iter().map(|frame| self.choices(&frame.witnesses, solution)).collect(),
-            atom_choices: frames.iter().map(|frame| frame.atom_witnesses.each_ref().map(|it| self.choices(it, solution))).collect(),
+            atom_choices: frames
+                .iter()
+                .map(|frame| frame.atom_witnesses.each_ref().map(|it| self.choices(it, solution)))
+                .collect(),
             last_choices: self.choices(&question.witnesses, solution),
         })
     }

@@ -77,7 +77,7 @@ impl Pruner {
             novel.extend((!self.possible.contains(&place)).then_some((place, is_there)));
             true
         });
-        if novel.is_empty() || std::env::var_os("NOPRUNE").is_some() {
+        if novel.is_empty() {
             return (state.clone(), Lit::TRUE);
         }
         let (lits, stop) = (novel.iter().map(|part| part.1).collect::<Vec<_>>(), it.stop);
@@ -85,9 +85,6 @@ impl Pruner {
         let proven = it.terms.all(impossible.iter().map(|&lit| !lit));
         let impossible: HashSet<Lit> = impossible.into_iter().collect();
         self.possible.extend(novel.iter().filter(|part| !impossible.contains(&part.1)).map(|part| part.0));
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!("  novel {} impossible {} possible {}", novel.len(), impossible.len(), self.possible.len());
-        }
         (self.filtered_state(it, state, |_, is_there| !impossible.contains(&is_there)), proven)
     }
 }

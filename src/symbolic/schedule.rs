@@ -103,11 +103,7 @@ impl Schedule {
         while let Some((number, query, facts)) = self.take(known) {
             facts.into_iter().for_each(|fact| solver.assert(fact));
             known = query.facts;
-            let t = std::time::Instant::now();
             let answer = solver.check(&[query.goal], &|| stop() || self.first_hit.load(Relaxed) < number).transpose();
-            if std::env::var_os("TRACE").is_some() && t.elapsed().as_millis() > 20 {
-                eprintln!("    query {number} {:?} {:?}", t.elapsed(), answer.as_ref().map(|it| it.is_ok()));
-            }
             let mut board = self.board.lock();
             match answer {
                 None => board.is_refuted[number] = true,

@@ -161,8 +161,7 @@ impl<'r> Unroller<'r> {
     fn check(&mut self, formula: Formula) {
         let (holds, witnesses) = self.formula(formula);
         let parts = self.encoder.terms.split(holds);
-        let pieces =
-            parts.chunks(parts.len().div_ceil(std::env::var("PIECES").map_or(MOST_PIECES, |it| it.parse().unwrap())));
+        let pieces = parts.chunks(parts.len().div_ceil(MOST_PIECES));
         let goals: Vec<Lit> = pieces.map(|piece| !self.encoder.terms.all(piece.iter().copied())).collect();
         self.ask(&goals, Aim::Violation(formula), witnesses);
         if self.learns && !self.encoder.terms.has_quantifiers() {
@@ -226,24 +225,20 @@ impl<'r> Unroller<'r> {
             self.fact(Lit::FALSE);
         }
         let mut rules = Vec::new();
-        if std::env::var_os("NOAMO").is_none() {
-            state.iter().flatten().for_each(|cell| exclusions(&mut self.encoder, cell, &mut rules));
-        }
+        state.iter().flatten().for_each(|cell| exclusions(&mut self.encoder, cell, &mut rules));
         let rules = self.encoder.terms.all(rules);
         self.fact(rules);
         let arrival = self.encoder.facts.len();
-        self.frames.push(Frame { state, ways, witnesses, atoms: Default::default(), atom_witnesses: Default::default() });
+        self.frames.push(Frame {
+            state,
+            ways,
+            witnesses,
+            atoms: Default::default(),
+            atom_witnesses: Default::default(),
+        });
         self.marks.push([arrival; 2]);
         if !self.encoder.facts.contains(&Lit::FALSE) {
             self.examine(depth);
-        }
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "depth {depth} terms {} queries {} at {:?}",
-                self.encoder.terms.size(),
-                self.queries.len(),
-                self.encoder.runtime.start.elapsed()
-            );
         }
         if self.encoder.halt.is_some() {
             self.queries.truncate(asked);

@@ -1,8 +1,12 @@
 //! The binary, run as a user would run it.
 
 mod check;
+mod compare;
 mod examples;
 mod java;
+mod random_specs;
+mod solver;
+mod symbolic;
 mod tlc;
 mod translate;
 mod typecheck;
