@@ -6,7 +6,7 @@ use crate::eval::{Flags, Machine, Runtime, on_large_stack};
 use crate::explicit::engine::{Ended, ended};
 use crate::explicit::{Sight, walk};
 use crate::ir::Model;
-use crate::plan::Plan;
+use crate::plan::{Plan, Subject};
 use crate::source::{Diagnostic, Severity};
 use crate::symbolic::{DEFAULT_LENGTH, Mismatch, Symbolic};
 use crate::value::Datum;
@@ -126,7 +126,7 @@ impl Run<'_> {
             return refuse(Some(self.model.def(def).span), "the explicit engine needs one value for this constant");
         }
         let runtime = Runtime::new(self.model, self.limits, &());
-        let Ok(plan) = Plan::new(&mut Machine::new(&runtime, 0), true) else { return Ok(()) };
+        let Ok(plan) = Plan::new(&mut Machine::new(&runtime, 0), Subject::Both) else { return Ok(()) };
         match plan
             .init
             .iter()

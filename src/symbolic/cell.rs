@@ -136,10 +136,10 @@ impl Cell {
     }
 
     /// Itself, if it has none.
-    pub fn alternatives(&self) -> smallvec::SmallVec<[Guarded; 4]> {
+    pub fn alternatives(&self) -> smallvec::SmallVec<Guarded, 4> {
         match self {
             Cell::Cases(cases) => cases.iter().cloned().collect(),
-            _ => smallvec::smallvec![(Lit::TRUE, self.clone())],
+            _ => [(Lit::TRUE, self.clone())].into(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::eval::Machine;
 use crate::explicit::engine::{Ended, refused};
-use crate::plan::{Check, Plan, Term};
+use crate::plan::{Check, Plan, Subject, Term};
 
 /// The last three are the parts of an induction on the model's invariant with this number.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +16,8 @@ pub enum Task {
 
 impl Task {
     pub fn plan(self, m: &mut Machine) -> Ended<Plan> {
-        let mut plan = Plan::new(m, self == Task::All).map_err(refused)?;
+        let subject = if self == Task::All { Subject::Both } else { Subject::Safety };
+        let mut plan = Plan::new(m, subject).map_err(refused)?;
         let (Task::Base(number) | Task::Step(number) | Task::Consequence(number)) = self else { return Ok(plan) };
         let wanted = &m.runtime.model.invariants[number].expr;
         let place = plan.state_checks.iter().position(|check| std::sync::Arc::ptr_eq(&check.term.0, wanted));

@@ -47,7 +47,7 @@ fn finite_models_need_no_smt_solver() {
     check("--inv Low").exits(12).says(&["2 states", "Up(2)", "x = 3", "false for limit = 3"]);
     assert_eq!(check("--inv Low --length 0 --json").exits(0).json()["checked_length"], 0);
     check("--property Rises").exits(13).says(&["Down"]);
-    check("--inv Undefined").exits(75).complains(&["division by zero", "Climb.tla:13"]);
+    check("--inv Undefined").exits(75).complains(&["division by zero", "Climb.tla:14"]);
     assert!(check("--property Settles --json").exits(13).json()["trace"]["loop"].is_u64());
     check("--property []<>(x=0)").exits(0);
 }
