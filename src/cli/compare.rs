@@ -41,6 +41,9 @@ impl Compare {
         };
         let (model, sources) = (&loaded.model, &loaded.model.sources);
         let mut result = compare(model, &limits, &output.progress(), &Explicit::default(), self.symbolic.engine());
+        for outcome in [&mut result.outcome, &mut result.explicit, &mut result.symbolic] {
+            output.restate(outcome, model);
+        }
         if output.json {
             result.outcome.diagnostics.splice(..0, loaded.warnings.clone());
             print_json(&comparison::result(&result, sources));

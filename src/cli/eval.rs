@@ -32,7 +32,7 @@ impl Eval {
         let (limits, start) = (self.allowance.limits(), Instant::now());
         let request = self.file.map(|file| self.scope.request(file));
         let loaded = match &request {
-            Some(request) if quint::is_quint(&request.path) => quint::load_expression(&self.expression, request),
+            Some(request) if quint::is_quint(&request.path) => quint::entry::load(request, &[], &self.expression),
             _ => tla::load_expression(&self.expression, request.as_ref()),
         };
         let (Loaded { model, warnings }, expression) = match loaded {

@@ -1,17 +1,22 @@
 //! `kripke export`.
 
 use super::options::Allowance;
-use super::output::{Output, print_json};
+use super::output::{Output, print_diagnostics, print_json};
 use super::subject::{Subject, load};
-use super::symbolic::SymbolicOptions;
+use super::symbolic::{SymbolicOptions, conflict};
 use crate::engine::{Limits, Verdict};
+use crate::quint;
 use crate::report::stream::Stream;
 use crate::report::{json, without_search};
+use crate::source::Severity;
+use crate::tla::Loaded;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// A bounded check, satisfiable if and only if it finds an error
     Smtlib,
+    /// A Quint model as a TLA+ module, followed by its configuration
+    Tla,
 }
 
 #[derive(clap::Args)]
@@ -35,16 +40,32 @@ pub struct Export {
 impl Export {
     pub fn run(self, output: Output) -> Verdict {
         let limits = Limits { length: self.length, ..self.allowance.limits() };
-        let model = match load(&self.symbolic.request(self.subject), output) {
-            Ok(loaded) => &loaded.model,
+        let request = self.symbolic.request(self.subject);
+        match self.to {
+            Format::Tla if !quint::is_quint(&request.path) => conflict("--to tla needs a .qnt file"),
+            Format::Tla if self.length.is_some() => conflict("--length needs --to smtlib"),
+            _ => {}
+        }
+        let Loaded { model, warnings } = match load(&request, output) {
+            Ok(loaded) => loaded,
             Err(verdict) => return verdict,
         };
         let text = match self.to {
             Format::Smtlib => self.symbolic.engine().to_smtlib(model, &limits),
+            Format::Tla => {
+                let export = quint::export::to_tla(model, &model.name);
+                if export.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                    return output.plain(&without_search(Verdict::ConfigError, export.diagnostics), &model.sources);
+                } else if !output.json {
+                    print_diagnostics(&export.diagnostics, &model.sources);
+                }
+                warnings.extend_from_slice(&export.diagnostics);
+                Ok(export.in_one_file())
+            }
         };
         match text {
             Ok(text) if output.json => {
-                let mut result = json::result(&without_search(Verdict::Ok, Vec::new()), &model.sources);
+                let mut result = json::result(&without_search(Verdict::Ok, warnings.clone()), &model.sources);
                 result["text"] = text.into();
                 print_json(&result);
             }

@@ -1,6 +1,7 @@
 //! Sends a command's result to the right stream, as text or as JSON.
 
 use crate::engine::{Outcome, Verdict};
+use crate::ir::Model;
 use crate::report::progress::Progress;
 use crate::report::stream::Stream;
 use crate::report::text::{self, Page};
@@ -25,7 +26,7 @@ impl Output {
 
     /// Shows the result of going through a model's behaviours.
     pub fn search(self, outcome: &mut Outcome, Loaded { model, warnings }: &mut Loaded, full_states: bool) -> Verdict {
-        outcome.restate(model);
+        self.restate(outcome, model);
         if self.json {
             outcome.diagnostics.splice(..0, warnings.drain(..));
             print_json(&json::search_result(outcome, &model.sources));
@@ -36,6 +37,12 @@ impl Output {
             Stream::Out.styled(&text::summary(outcome));
         }
         outcome.verdict
+    }
+
+    /// Puts an outcome into the notation of its model's language.
+    pub fn restate(self, outcome: &mut Outcome, model: &Model) {
+        outcome.trace.iter_mut().filter(|_| self.json).for_each(|trace| trace.annotate(model));
+        outcome.restate(model);
     }
 
     pub fn failure(self, failure: Failure) -> Verdict {

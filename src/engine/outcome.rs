@@ -107,6 +107,23 @@ pub struct Trace {
     pub loop_start: Option<usize>,
     /// The action that closes the loop, unless it stutters.
     pub loop_action: Option<ActionLabel>,
+    pub annotation: Option<Annotation>,
+}
+
+/// What Quint's tools read in a trace besides its states.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Annotation {
+    /// Of each variable, in Apalache's notation.
+    pub types: Vec<(String, String)>,
+    /// For each step, unless they could not be found.
+    pub choices: Vec<Option<Choices>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choices {
+    pub action: String,
+    /// An option for each `nondet` of the model.
+    pub picks: Vec<(String, Datum)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -13,6 +13,11 @@ impl ActionLabel {
 }
 
 impl Trace {
+    /// For ITF. It must come before [`Trace::restate`].
+    pub fn annotate(&mut self, model: &Model) {
+        self.annotation = model.notation.as_ref().map(|notation| notation.annotation(model, self));
+    }
+
     pub fn restate(&mut self, model: &Model) {
         let Some(notation) = &model.notation else { return };
         for step in &mut self.steps {

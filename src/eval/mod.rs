@@ -8,6 +8,7 @@ mod code;
 mod compile;
 mod explain;
 mod flags;
+mod hints;
 mod lazy;
 mod machine;
 mod membership;

@@ -1,6 +1,7 @@
 //! How a language other than TLA+ writes the values of a model.
 
 use super::Model;
+use crate::engine::{Annotation, Trace};
 use crate::source::Span;
 use crate::value::Datum;
 
@@ -13,6 +14,8 @@ pub trait Notation: std::fmt::Debug + Send + Sync {
     fn arguments(&self, action: Span, values: &[Datum]) -> Vec<Datum>;
     /// `None` unless a local of this name can be used at the place.
     fn local(&self, name: &str, place: Span, value: &Datum) -> Option<Datum>;
+    /// For a trace of the model, as an engine gave it.
+    fn annotation(&self, model: &Model, trace: &Trace) -> Annotation;
 }
 
 impl Model {

@@ -2,10 +2,12 @@
 
 use super::Specification;
 use super::lower::{Lowerer, Mode};
+use super::retrace::Retracer;
 use super::traits::Traits;
 use super::tree::*;
 use crate::ir::{Behaviour, Kind, Model, Named, Op};
 use crate::source::{Diagnostic, Severity};
+use std::sync::Arc;
 
 /// What the command line names, as definitions.
 #[derive(Default)]
@@ -32,12 +34,19 @@ pub fn finish(spec: &Specification, mut lowerer: Lowerer, diagnostics: &mut Vec<
     diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error).then(|| lowerer.finish())
 }
 
-pub fn model(spec: &Specification, diagnostics: &mut Vec<Diagnostic>) -> Option<Model> {
+/// Gives the variables that an action updates, and numbers them in the order of the text.
+pub fn number_variables<'a>(spec: &'a Specification, lowerer: &mut Lowerer, action: EntityId) -> Vec<&'a Target> {
+    let mut updated: Vec<_> = spec.effects[action.0].updates.iter().collect();
+    updated.sort_by_key(|variable| (&variable.path, spec.tree[variable.entity].name.span));
+    updated.iter().for_each(|variable| _ = lowerer.variable(variable));
+    updated
+}
+
+pub fn model(spec: &Arc<Specification>, diagnostics: &mut Vec<Diagnostic>) -> Option<Model> {
     let (mut lowerer, Formulas { behaviour, invariants, properties, .. }) = (Lowerer::new(spec), &spec.formulas);
     let [init, step] = (*behaviour)?;
-    let mut initialised: Vec<_> = spec.effects[init.0].updates.iter().collect();
-    initialised.sort_by_key(|variable| (&variable.path, spec.tree[variable.entity].name.span));
-    initialised.iter().for_each(|variable| _ = lowerer.variable(variable));
+    let initialised = number_variables(spec, &mut lowerer, init);
+    lowerer.shapes.retracer = Some(Retracer::new(spec.clone()));
 
     // A predicate that assigns nothing, such as `x.in(S)`, describes the initial states itself.
     let mode = if initialised.is_empty() { Mode::Step } else { Mode::Init };

@@ -192,7 +192,8 @@ impl Checker<'_> {
                     }
                     EntityKind::Parameter => {
                         let own = self.locals.get(&target.entity).cloned().unwrap_or_default();
-                        self.together(id, &[parts, vec![own]].concat())
+                        // An unknown operator need not use its arguments.
+                        if own == Effect::open() { own } else { self.together(id, &[parts, vec![own]].concat()) }
                     }
                     EntityKind::Definition { body: Some(body), .. } => self.call(target, body, parts),
                     _ => self.as_values(id, &parts),

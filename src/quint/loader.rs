@@ -57,8 +57,9 @@ impl Loader<'_> {
         (1..self.tree.modules.len()).map(ModuleId).collect()
     }
 
+    /// Reads the files that are imported, and not yet read.
     pub fn read_imports(&mut self) {
-        let mut seen: HashSet<_> = HashSet::from([identity(&self.request.path)]);
+        let mut seen: HashSet<_> = self.sources.files().iter().skip(1).map(|file| identity(&file.path)).collect();
         let mut next = 0;
         while next < self.tree.imports.len() {
             if let Some(source) = self.tree[ImportId(next)].source.clone() {
@@ -75,6 +76,12 @@ impl Loader<'_> {
             }
             next += 1;
         }
+    }
+
+    /// Adds a declaration that was typed in.
+    pub fn declare(&mut self, text: &str, module: ModuleId) {
+        let file = self.sources.add("<entry>".into(), text.into(), false);
+        self.parse(file, module, |parser| parser.further_declaration());
     }
 
     /// The expressions that an option gives, as definitions without a place in the module's scope.

@@ -2,14 +2,19 @@
 
 mod configure;
 mod effects;
+pub mod entry;
+pub mod export;
 mod loader;
 mod lower;
 mod notation;
 mod order;
 mod resolve;
+mod retrace;
 mod scopes;
 mod syntax;
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod tree;
 mod typing;
@@ -22,7 +27,6 @@ use crate::value::Datum;
 use configure::Formulas;
 use hashbrown::HashMap;
 use loader::Loader;
-use lower::{Lowerer, Mode};
 use std::time::Duration;
 use tree::*;
 
@@ -58,7 +62,8 @@ enum Need<'a> {
     Nothing,
     Main,
     Behaviour,
-    Expression(&'a str),
+    /// After some more declarations.
+    Expression(&'a [&'a str], &'a str),
 }
 
 impl Loader<'_> {
@@ -146,26 +151,34 @@ impl Loader<'_> {
         Ok(constants)
     }
 
-    fn read_all(&mut self) -> Result<(Vec<ModuleId>, Vec<scopes::Scope>), Verdict> {
+    /// Gives the main module, or the root file's last if none is needed.
+    fn read_all(&mut self, need: Need) -> Result<(ModuleId, Vec<scopes::Scope>), Verdict> {
         let roots = self.read_root();
         self.read_imports();
         self.checkpoint(Verdict::ParseError, usize::MAX)?;
-        Ok((roots, scopes::collect(&mut self.tree, self.diagnostics).ok_or(Verdict::ParseError)?))
+        let main = if need == Need::Nothing { roots[roots.len() - 1] } else { self.main(&roots)? };
+        if let Need::Expression(declarations @ [_, ..], _) = need {
+            declarations.iter().for_each(|text| self.declare(text, main));
+            self.read_imports();
+            self.checkpoint(Verdict::ParseError, usize::MAX)?;
+        }
+        Ok((main, scopes::collect(&mut self.tree, self.diagnostics).ok_or(Verdict::ParseError)?))
     }
 
     fn specification(&mut self, need: Need) -> Result<Specification, Verdict> {
-        let Request { config, spec, .. } = self.request;
-        if let Some(option) = config.as_ref().map(|_| "--config").or(spec.as_ref().map(|_| "--spec")) {
+        let Request { config, spec, constant_predicate, .. } = self.request;
+        let foreign =
+            [("--config", config.is_some()), ("--spec", spec.is_some()), ("--cinit", constant_predicate.is_some())];
+        if let Some((option, _)) = foreign.into_iter().find(|&(_, is_given)| is_given) {
             return self.refuse(Diagnostic::error(None, format!("{option} is for TLA+, and means nothing for Quint")));
         }
-        let (roots, scopes) = self.read_all()?;
+        let (main, scopes) = self.read_all(need)?;
         let mut options = self.sources.files().len();
         self.checkpoint(Verdict::ParseError, options)?;
-        let main = if need == Need::Nothing { roots[roots.len() - 1] } else { self.main(&roots)? };
         let constants = self.constants(&scopes[main.0], main)?;
         let formulas = match need {
             Need::Behaviour => self.behaviour(&scopes[main.0], main)?,
-            Need::Expression(text) => {
+            Need::Expression(_, text) => {
                 options = usize::MAX;
                 Formulas {
                     expression: Some(self.formula("expression", text, main, Qualifier::Unchecked)?),
@@ -221,7 +234,7 @@ pub fn parse_syntax(request: &Request) -> Result<Parsed, Failure> {
 /// Checks syntax and names.
 pub fn parse(request: &Request) -> Result<Parsed, Failure> {
     let job = |loader: &mut Loader| {
-        let (_, scopes) = loader.read_all()?;
+        let (_, scopes) = loader.read_all(Need::Nothing)?;
         resolve::resolve(&mut loader.tree, &scopes, loader.diagnostics);
         loader.checkpoint(Verdict::ParseError, usize::MAX)
     };
@@ -256,21 +269,10 @@ fn false_assumptions(spec: &Specification, sources: &Sources) -> Vec<Diagnostic>
 
 pub fn load(request: &Request) -> Result<Loaded, Failure> {
     let (model, parsed) = run(request, |loader| {
-        let spec = loader.specification(Need::Behaviour)?;
+        let spec = std::sync::Arc::new(loader.specification(Need::Behaviour)?);
         let model = configure::model(&spec, loader.diagnostics).ok_or(Verdict::ConfigError)?;
         loader.diagnostics.extend(false_assumptions(&spec, loader.sources));
         Ok(Model { check_deadlock: !request.no_deadlock, ..model })
     })?;
     Ok(parsed.with(model))
-}
-
-/// An expression in the scope of the main module. The model has no behaviour, and only what the expression uses.
-pub fn load_expression(text: &str, request: &Request) -> Result<(Loaded, Expr), Failure> {
-    let ((model, expr), parsed) = run(request, |loader| {
-        let spec = loader.specification(Need::Expression(text))?;
-        let mut lowerer = Lowerer::new(&spec);
-        let expr = lowerer.body_of(&spec.formulas.expression.ok_or(Verdict::ParseError)?.into(), Mode::Run);
-        Ok((configure::finish(&spec, lowerer, loader.diagnostics).ok_or(Verdict::ConfigError)?, expr))
-    })?;
-    Ok((parsed.with(model), expr))
 }

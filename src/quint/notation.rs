@@ -1,7 +1,9 @@
 //! Values as Quint writes them. The evaluator does not tell a list from a tuple or a map, so this takes their types.
 
+use super::retrace::Retracer;
 use super::tree::Text;
-use crate::ir::Notation;
+use crate::engine::{Annotation, Trace};
+use crate::ir::{Model, Notation};
 use crate::source::Span;
 use crate::types::{Row, Type};
 use crate::value::{Datum, Quint};
@@ -17,6 +19,8 @@ pub struct Shapes {
     pub arguments: HashMap<Span, Vec<Type>>,
     /// By where each is declared: its name, where it can be used, and its type.
     pub locals: HashMap<Span, (Text, Span, Type)>,
+    /// If the model has a behaviour.
+    pub retracer: Option<Retracer>,
 }
 
 impl Notation for Shapes {
@@ -44,6 +48,14 @@ impl Notation for Shapes {
             .filter(is_in_scope)
             .max_by_key(|(_, scope, _)| scope.start)
             .map(|(.., shape)| written(value, shape))
+    }
+
+    fn annotation(&self, model: &Model, trace: &Trace) -> Annotation {
+        let names = model.variables.iter().map(|variable| &*variable.name);
+        Annotation {
+            types: names.filter_map(|name| Some((name.into(), self.variables.get(name)?.to_string()))).collect(),
+            choices: self.retracer.as_ref().map(|retracer| retracer.choices(model, trace)).unwrap_or_default(),
+        }
     }
 }
 

@@ -29,7 +29,10 @@ pub fn resolve(tree: &mut Tree, scopes: &[Scope], errors: &mut Vec<Diagnostic>) 
         );
         Vec::new()
     });
-    order.into_iter().map(EntityId).filter(|&entity| !tree[entity].is_nested).collect()
+    let mut order: Vec<_> = order.into_iter().map(EntityId).filter(|&entity| !tree[entity].is_nested).collect();
+    // A module is finished before its users, which may narrow the types of its constants and variables.
+    order.sort_by_key(|&entity| tree[tree[entity].module].rank);
+    order
 }
 
 fn recursion(cycle: Vec<&Ident>) -> Diagnostic {

@@ -24,7 +24,8 @@ pub type Scope = HashMap<Text, Binding>;
 pub fn collect(tree: &mut Tree, errors: &mut Vec<Diagnostic>) -> Option<Vec<Scope>> {
     let scopes = vec![Scope::new(); tree.modules.len()];
     let mut collector = Collector { tree, errors, scopes, modules: HashMap::new(), room: MAX_NAMES };
-    for module in [BUILT_INS].into_iter().chain(collector.order()?) {
+    for (rank, module) in [BUILT_INS].into_iter().chain(collector.order()?).enumerate() {
+        collector.tree[module].rank = rank;
         collector.module(module)?;
     }
     Some(collector.scopes)

@@ -103,8 +103,15 @@ fn falsehood(name: &str, test: Span, machine: &Machine) -> Diagnostic {
     }
 }
 
-/// The states that a run has been in.
 fn trace(machine: &Machine) -> Trace {
+    let mut trace = Trace { steps: states(machine), ..Trace::default() };
+    trace.annotate(machine.runtime.model);
+    trace.restate(machine.runtime.model);
+    trace
+}
+
+/// The states that a run has been in.
+pub(super) fn states(machine: &Machine) -> Vec<Step> {
     let model = machine.runtime.model;
     let label = |span: Span| {
         let text = model.sources.text(span);
@@ -119,7 +126,5 @@ fn trace(machine: &Machine) -> Trace {
             state: assigned.map(|(variable, value)| (variable.name.to_string(), value.to_datum())).collect(),
         }
     };
-    let mut trace = Trace { steps: machine.local.run.states.iter().map(step).collect(), ..Trace::default() };
-    trace.restate(model);
-    trace
+    machine.local.run.states.iter().map(step).collect()
 }

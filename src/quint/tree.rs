@@ -54,6 +54,8 @@ pub struct Module {
     pub name: Ident,
     pub entities: Vec<EntityId>,
     pub imports: Vec<ImportId>,
+    /// Higher than that of each module that it imports, once scopes are collected.
+    pub rank: usize,
 }
 
 /// An import, an instance or an export.

@@ -1,7 +1,7 @@
 //! An outcome for programs. Values and traces are in ITF, the Informal Trace Format of Apalache and Quint.
 
 use super::place;
-use crate::engine::{ActionCount, ActionLabel, Cost, Outcome, Reason, Trace};
+use crate::engine::{ActionCount, ActionLabel, Annotation, Choices, Cost, Outcome, Reason, Trace};
 use crate::source::{Diagnostic, Severity, Sources, Span};
 use crate::value::{Datum, Quint};
 use serde_json::{Map, Value, json};
@@ -68,7 +68,22 @@ pub fn trace(trace: &Trace, sources: &Sources) -> Value {
     if let Some(label) = &trace.loop_action {
         itf["#meta"]["loop_action"] = action(label, sources);
     }
+    trace.annotation.iter().for_each(|annotation| annotate(&mut itf, annotation));
     itf
+}
+
+/// As `quint run --mbt` does.
+fn annotate(itf: &mut Value, Annotation { types, choices }: &Annotation) {
+    const NAMES: [&str; 2] = ["mbt::actionTaken", "mbt::nondetPicks"];
+    itf["#meta"]["varTypes"] = types.iter().cloned().collect();
+    if let Some(variables) = itf["vars"].as_array_mut().filter(|_| choices.iter().any(Option::is_some)) {
+        variables.extend(NAMES.map(Value::from));
+    }
+    for (index, choices) in choices.iter().enumerate() {
+        let Some(Choices { action, picks }) = choices else { continue };
+        itf["states"][index][NAMES[0]] = action.as_str().into();
+        itf["states"][index][NAMES[1]] = fields(picks).into();
+    }
 }
 
 pub fn value(datum: &Datum) -> Value {

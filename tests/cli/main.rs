@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod examples;
 mod java;
+mod quint;
 mod random_specs;
 mod solver;
 mod symbolic;

@@ -1,23 +1,40 @@
 //! What must hold of the parsers on any input at all. The fuzz target uses this too.
 
+use kripke::ir::Model;
 use kripke::pluscal::{self, Edit};
+use kripke::quint;
 use kripke::report::text::Page;
 use kripke::source::{Diagnostic, Severity, Sources, decode};
-use kripke::tla::{self, Failure, Request};
+use kripke::tla::{self, Failure, Loaded, Request};
 
 /// Loads a module with its configuration, translates any algorithm in it, and shows every diagnostic.
 pub fn front_end(module: &[u8], config: &[u8]) {
     let module = decode(module);
-    match tla::load(&Request::from_text(&module, &decode(config))) {
-        Ok(loaded) => show(&loaded.warnings, &loaded.model.sources),
-        Err(Failure { diagnostics, sources, .. }) => {
-            assert!(diagnostics.iter().any(|each| each.severity == Severity::Error), "a failure without an error");
-            show(&diagnostics, &sources);
-        }
-    }
+    shown(tla::load(&Request::from_text(&module, &decode(config))));
     if let Some(once) = translated(&module) {
         assert_eq!(translated(&once).as_ref(), Some(&once), "a second translation differs");
     }
+}
+
+/// Loads a Quint file as a model, which it exports, and as tests.
+pub fn quint_front_end(file: &[u8]) {
+    let overlay = vec![("language.qnt".into(), decode(file))];
+    let request = Request { path: "language.qnt".into(), overlay, sealed: true, ..Request::default() };
+    if let Some(model) = shown(quint::load(&request)) {
+        show(&quint::export::to_tla(&model, "Test").diagnostics, &model.sources);
+        assert!(quint::testing::load(&request, &|_| true).is_ok(), "a model's modules are refused for testing");
+    }
+}
+
+fn shown(result: Result<Loaded, Failure>) -> Option<Model> {
+    match &result {
+        Ok(loaded) => show(&loaded.warnings, &loaded.model.sources),
+        Err(Failure { diagnostics, sources, .. }) => {
+            assert!(diagnostics.iter().any(|each| each.severity == Severity::Error), "a failure without an error");
+            show(diagnostics, sources);
+        }
+    }
+    result.ok().map(|loaded| loaded.model)
 }
 
 /// The module with a translation in it, if it has an algorithm without errors.

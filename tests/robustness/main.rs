@@ -3,6 +3,7 @@
 mod algorithms;
 mod exercise;
 mod mutations;
+mod quint;
 
 use exercise::{front_end, translated};
 use kripke::explicit::space::STACK_BYTES;

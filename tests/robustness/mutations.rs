@@ -30,6 +30,13 @@ pub enum Change {
 }
 
 pub fn mutations() -> impl Strategy<Value = Vec<(Index, Change)>> {
+    mutations_with(piece)
+}
+
+/// `piece` gives what may be put in.
+pub fn mutations_with<P: Strategy<Value = &'static str> + 'static>(
+    piece: fn() -> P,
+) -> impl Strategy<Value = Vec<(Index, Change)>> {
     let change = prop_oneof![
         3 => piece().prop_map(Change::Insert),
         3 => piece().prop_map(Change::Replace),

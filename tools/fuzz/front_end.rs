@@ -1,4 +1,4 @@
-//! Coverage-guided fuzzing of the TLA+, PlusCal and configuration parsers. Start it with `run`, beside this file.
+//! Coverage-guided fuzzing of the TLA+, PlusCal, configuration and Quint parsers. Start it with `run`, beside this file.
 
 #![no_main]
 
@@ -12,6 +12,9 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut parts = input.splitn(2, |&byte| byte == 0);
+    if input.starts_with(b"module") {
+        return exercise::quint_front_end(input);
+    }
     exercise::front_end(parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
 });
 

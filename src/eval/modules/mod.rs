@@ -13,6 +13,7 @@ mod quint;
 mod random;
 mod reflection;
 mod registers;
+pub mod retrace;
 mod sequences;
 mod sets;
 mod template;
@@ -41,6 +42,7 @@ const TABLES: &[Table] = &[
     random::NATIVES,
     reflection::NATIVES,
     registers::NATIVES,
+    retrace::NATIVES,
     sequences::NATIVES,
     sets::NATIVES,
     tlc::NATIVES,
@@ -66,6 +68,7 @@ pub struct Local {
     /// What led to the current state, where the engine knows that.
     pub action: Option<ActionLabel>,
     pub run: quint::Run,
+    pub retrace: retrace::Retrace,
 }
 
 const fn pure(run: fn(&mut Call) -> Result<Value>) -> Native {

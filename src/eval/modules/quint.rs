@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::value::{Cause, Error, Form, Result, Value, fail, function};
 use hashbrown::HashMap;
 
-const EFFECT: Flags = Flags::MUTATES.union(Flags::STATE).union(Flags::PRIME);
+pub(super) const EFFECT: Flags = Flags::MUTATES.union(Flags::STATE).union(Flags::PRIME);
 
 pub const NATIVES: Table = &[
     ("Quint!Undefined", pure(undefined)),
@@ -51,7 +51,8 @@ impl Machine<'_> {
         self.reset();
     }
 
-    fn shift(&mut self) {
+    /// Enters the next state.
+    pub fn shift(&mut self) {
         let state = self.next().to_vec();
         self.set_current(&state);
         self.local.run.states.push((self.local.run.step, state));

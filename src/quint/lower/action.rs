@@ -63,6 +63,18 @@ impl Lowerer<'_> {
             && self.traits(whole).contains(Traits::MOVES)
     }
 
+    /// As [`Lowerer::abstraction`]. An action that is retraced tells its name and its arguments.
+    pub(super) fn definition(&mut self, entity: &Entity, value: ExprId) -> (Vec<LocalId>, Expr) {
+        let ((params, body), Ident { text, span }) = (self.abstraction(value), &entity.name);
+        if self.frame.mode != Mode::Retrace || entity.qualifier() != Some(Qualifier::Action) {
+            return (params, body);
+        }
+        let mut arguments = vec![body, self.string(&super::spoken(text), *span)];
+        let values = params.iter().filter(|&&param| self.model.local(param).arity == 0);
+        arguments.extend(values.map(|&param| Kind::Local(param, Vec::new()).at(*span)));
+        (params, native("Retrace!Action", arguments, *span))
+    }
+
     /// `nondet local = … body`
     pub(super) fn choice(&mut self, local: EntityId, body: ExprId, span: Span) -> Expr {
         let value = self.tree[local].body().expect("only a built-in operator has no body");
@@ -73,6 +85,11 @@ impl Lowerer<'_> {
         let (chosen, body) = (self.bind(local, body), self.expr(body));
         match self.frame.mode {
             Mode::Run => native("Quint!Pick", vec![set, self.lambda((vec![chosen], body), span)], at),
+            Mode::Retrace => {
+                self.picks.insert(at, super::spoken(&self.tree[local].name.text).to_string());
+                self.shapes.places.insert(at, self.spec.types.of_entity(local));
+                native("Retrace!Pick", vec![set, self.lambda((vec![chosen], body), span)], at)
+            }
             _ => Kind::Bind(Binder::Exists, vec![Bound { pattern: Pattern::Name(chosen), domain: Some(set) }], body)
                 .at(span),
         }
@@ -89,6 +106,7 @@ impl Lowerer<'_> {
             Mode::Step => op(Op::Equal, [op(Op::Prime, [Kind::Variable(id).at(at)], at), value], span),
             Mode::Init => op(Op::Equal, [Kind::Variable(id).at(at), value], span),
             Mode::Run => native("Quint!Assign", vec![number(id.0 as usize, at), value], span),
+            Mode::Retrace => native("Retrace!Assign", vec![number(id.0 as usize, at), value], span),
         }
     }
 
@@ -96,6 +114,7 @@ impl Lowerer<'_> {
     pub(super) fn combination(&mut self, id: ExprId, connective: Op) -> Expr {
         let parts: Vec<_> = self.tree.arguments(id).iter().map(|&part| self.operand(id, part)).collect();
         match (&parts[..], self.frame.mode) {
+            (_, Mode::Retrace) if connective == Op::Or => native("Retrace!Any", parts, self.tree[id].span),
             ([only], _) => only.clone(),
             (_, Mode::Run) => {
                 native(if connective == Op::And { "Quint!All" } else { "Quint!Any" }, parts, self.tree[id].span)

@@ -13,7 +13,7 @@ use crate::source::{Diagnostic, Span};
 use crate::tla::MAX_DEPTH;
 use crate::value::Datum;
 use hashbrown::{HashMap, HashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Instances of instances can ask for any number.
@@ -29,6 +29,8 @@ pub enum Mode {
     Init,
     /// It is an effect of evaluation, which makes random choices and may pass through several states.
     Run,
+    /// It is a test against the state that a step is known to end in.
+    Retrace,
 }
 
 /// What a parameter or a local definition has become.
@@ -62,7 +64,9 @@ pub struct Lowerer<'a> {
     defs: HashMap<(Target, Mode), Option<DefId>>,
     plain_tags: HashSet<Text>,
     strings: BTreeSet<Text>,
-    shapes: Shapes,
+    pub shapes: Shapes,
+    /// The name of each `nondet` that is retraced, by the place of its `oneOf`.
+    pub picks: BTreeMap<Span, String>,
     frame: Frame,
     depth: u32,
 }
@@ -90,8 +94,23 @@ fn undefined(message: String, span: Span) -> Expr {
 impl<'a> Lowerer<'a> {
     pub fn new(spec: &'a Specification) -> Self {
         let (tree, plain_tags) = (&spec.tree, variants::plain_tags(&spec.tree));
-        let (model, errors, unknown, variables, read, defs, strings, shapes, frame, depth) = Default::default();
-        Lowerer { spec, tree, model, errors, unknown, variables, read, defs, plain_tags, strings, shapes, frame, depth }
+        let (model, errors, unknown, variables, read, defs, strings, shapes, picks, frame, depth) = Default::default();
+        Lowerer {
+            spec,
+            tree,
+            model,
+            errors,
+            unknown,
+            variables,
+            read,
+            defs,
+            plain_tags,
+            strings,
+            shapes,
+            picks,
+            frame,
+            depth,
+        }
     }
 
     /// It has no sources yet.
@@ -209,7 +228,7 @@ impl<'a> Lowerer<'a> {
         }
         self.defs.insert(key.clone(), None);
         let outer = std::mem::replace(&mut self.frame, Frame { path, mode, bound: HashMap::new() });
-        let parts = self.abstraction(entity.body()?);
+        let parts = self.definition(entity, entity.body()?);
         self.frame = outer;
         let name = if key.0.path.is_empty() && entity.qualifier() != Some(Qualifier::Override) {
             entity.name.text.clone()
@@ -348,7 +367,7 @@ impl<'a> Lowerer<'a> {
     fn with_local(&mut self, local: EntityId, whole: ExprId, body: impl FnOnce(&mut Self) -> Expr) -> Expr {
         let (entity, span) = (&self.tree[local], self.tree[whole].span);
         let Some(value) = entity.body() else { return body(self) };
-        let (params, mut lowered) = self.abstraction(value);
+        let (params, mut lowered) = self.definition(entity, value);
         let is_kept = self.frame.mode == Mode::Run && params.is_empty() && self.outlives_state(local, whole);
         let cell = number(self.model.defs.len(), span);
         if is_kept {

@@ -33,7 +33,7 @@ impl Parser<'_> {
         let name = self.name()?;
         self.expect("{")?;
         self.module = ModuleId(self.tree.modules.len());
-        self.tree.modules.push(Module { name, entities: Vec::new(), imports: Vec::new() });
+        self.tree.modules.push(Module { name, entities: Vec::new(), imports: Vec::new(), rank: 0 });
         let known_errors = self.errors.len();
         while !self.eat("}") {
             if self.is("module") || self.peek().class == Class::End {
@@ -66,7 +66,7 @@ impl Parser<'_> {
         }
     }
 
-    pub fn starts_declaration(&self) -> bool {
+    pub(super) fn starts_declaration(&self) -> bool {
         DECLARATION_KEYWORDS.contains(&self.peek().text) || self.starts_definition() || self.starts_property()
     }
 
@@ -79,7 +79,7 @@ impl Parser<'_> {
         matches!(self.peek().text, "invariant" | "observation") && is_name(self.ahead(1))
     }
 
-    fn declaration(&mut self) -> Parsing<()> {
+    pub(super) fn declaration(&mut self) -> Parsing<()> {
         let declared = match self.peek().text {
             keyword @ ("const" | "var") => {
                 self.advance();

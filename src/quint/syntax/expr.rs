@@ -65,7 +65,8 @@ impl Parser<'_> {
     fn continues_with(&mut self, text: &str) -> bool {
         let (token, next) = (self.peek(), self.ahead(1));
         let Some(binding) = self.binding.as_mut().filter(|_| token.text == text) else { return token.text == text };
-        let is_prefix = matches!(text, "(" | "[") || text == "-" && token.span.end == next.span.start;
+        let is_prefix =
+            matches!(text, "(" | "[") || token.span.end == next.span.start || text != "-" && next.text == "{";
         if binding.fence == Some(self.at) || is_prefix && token.starts_line && token.indent <= binding.indent {
             return false;
         }
@@ -86,7 +87,9 @@ impl Parser<'_> {
             (self.patience, self.binding) = (patience, Some(Binding { indent, fence, doubt: None }));
             match self.expr() {
                 // A mistake inside a call is likelier than a body on the line of its definition.
-                Ok(shorter) if value.is_ok() || self.peek().starts_line => value = Ok(shorter),
+                Ok(shorter) if value.is_ok() || self.peek().starts_line || self.ahead(1).text == "{" => {
+                    value = Ok(shorter)
+                }
                 _ => self.at = end,
             }
         }
@@ -122,24 +125,8 @@ impl Parser<'_> {
         let text = self.peek().text;
         let found = |level: usize| Some((level, INFIX[level].iter().find(|(symbol, _)| *symbol == text)?.1));
         let infix = (lowest..INFIX.len()).find_map(found)?;
-        let is_prefix = match text {
-            "-" => !self.continues_with("-"),
-            "and" | "or" => self.binding.is_some() && self.opens_list() && !self.continues_before_block(),
-            _ => false,
-        };
-        (!is_prefix).then_some(infix)
-    }
-
-    /// Is this `and {` or `or {`?
-    fn opens_list(&self) -> bool {
-        self.ahead(1).text == "{"
-    }
-
-    /// `val a = b and { c }` needs a body still, but `val a = b  and { c, d }` has one.
-    fn continues_before_block(&mut self) -> bool {
-        let token = self.peek();
-        let is_aligned = self.binding.is_some_and(|binding| token.starts_line && token.indent <= binding.indent);
-        !is_aligned && self.continues_with(token.text)
+        let is_call = CONNECTIVES.contains(&text) && matches!(self.ahead(1).text, "(" | "{");
+        (text != "-" && !is_call || self.continues_with(text)).then_some(infix)
     }
 
     fn suffixes(&mut self, mut left: ExprId, start: Span) -> Parsing<ExprId> {
@@ -202,7 +189,7 @@ impl Parser<'_> {
             _ if self.eat("match") => ("matchVariant", self.cases()?),
             "all" => ("actionAll", self.block()?),
             "any" => ("actionAny", self.block()?),
-            "and" | "or" if self.opens_list() => (text, self.block()?),
+            "and" | "or" if self.ahead(1).text == "{" => (text, self.block()?),
             "[" => ("List", self.list(["[", "]"], Self::expr)?),
             "(" => match self.list(["(", ")"], Self::expr)? {
                 items if items.len() == 1 => return Ok(items[0]),

@@ -1,6 +1,7 @@
 //! Quint's grammar. Parsing goes on after an error, with the next declaration.
 
 mod declaration;
+mod entry;
 mod expr;
 mod lexer;
 mod types;
@@ -46,24 +47,6 @@ impl<'a> Parser<'a> {
     ) -> Self {
         let tokens = lexer::tokenize(file, text);
         Parser { text, patience: 16 * tokens.len(), tokens, at: 0, tree, errors, module, nesting: 0, binding: None }
-    }
-
-    /// Reads the whole text as a comma-separated list of expressions, each the body of a definition named by its text.
-    pub fn formulas(&mut self, qualifier: Qualifier) -> Vec<EntityId> {
-        let listed = self.separated(",", Self::expr).and_then(|all| self.end().map(|()| all));
-        let bodies = listed.unwrap_or_else(|error| {
-            self.errors.push(*error);
-            Vec::new()
-        });
-        let define = |body: ExprId| {
-            let span = self.tree[body].span;
-            self.define(Ident { text: self.source(span).into(), span }, qualifier, body, false)
-        };
-        bodies.into_iter().map(define).collect()
-    }
-
-    fn end(&self) -> Parsing<()> {
-        if self.peek().class == Class::End { Ok(()) } else { self.expected("the end of the text") }
     }
 
     fn source(&self, span: Span) -> &'a str {

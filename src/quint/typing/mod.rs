@@ -28,7 +28,8 @@ impl Types {
     ) -> Types {
         let (entities, exprs) = (vec![None; tree.entities.len()], vec![None; tree.exprs.len()]);
         let types = Types { unifier: Unifier::default(), entities, exprs };
-        let mut typer = Typer { tree, errors, types, aliases: HashMap::new(), variables: Vec::new() };
+        let mut typer =
+            Typer { tree, errors, types, aliases: HashMap::new(), variables: Vec::new(), annotation_parts: 0 };
         for &entity in order {
             typer.entity(entity);
             if typer.types.unifier.is_exhausted() {
@@ -96,6 +97,7 @@ struct Typer<'a> {
     aliases: HashMap<EntityId, (Vec<Term>, Term)>,
     /// Those that the annotations of the enclosing definitions name.
     variables: Vec<(Text, Term)>,
+    annotation_parts: usize,
 }
 
 impl Typer<'_> {
