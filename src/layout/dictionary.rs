@@ -3,9 +3,9 @@
 //! All threads agree on the numbers through one journal, which only grows. Each keeps its own indexes and catches up
 //! when it is behind, so a look-up takes no lock.
 
-use super::{CELL_BITS, Cell, Code, Layout, Path};
+use super::{CELL_BITS, Cell, Code, Layout, Path, sieve};
 use crate::value::digest::{digest, mix};
-use crate::value::{Form, Heap, Result, Value, compare, equal, fail, function, number, set};
+use crate::value::{Heap, Result, Value, compare, fail};
 use hashbrown::HashTable;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 enum Fact {
     Member(u32, Value),
     Value(Cell, Value),
-    /// The collection, and the tests of [`member_test`].
+    /// The collection, and the tests of [`sieve::member_test`].
     Class(u32, Value),
 }
 
@@ -69,44 +69,33 @@ pub(super) struct Class {
     pub collection: u32,
     /// `NONE` for all members along with their values. Such a class has its collection's number.
     pub tests: Value,
-    /// By cell: whether it belongs, once known.
-    pub verdicts: Vec<Option<bool>>,
+    reads_entry: bool,
+    /// By cell, with a bit for each of its first codes: whether it is known to belong or not, and whether it does.
+    verdicts: Vec<[u8; 2]>,
     /// The version of the state for which `key` was computed.
     pub version: u64,
     pub key: u128,
 }
 
-#[derive(Clone, Copy)]
-pub enum Relation {
-    Equal,
-    In,
-    Less,
-    Greater,
-}
-
-/// The items that describe one test of a member: the part at `path` stands in a relation to `operand`, or does not.
-pub fn member_test(path: Value, relation: Relation, is_negated: bool, operand: Value) -> [Value; 4] {
-    [path, Value::index(relation as usize), Value::bool(is_negated), operand]
-}
-
-/// A member for which a test is undefined passes, so that the loop meets the error itself.
-pub(super) fn passes(member: Value, tests: Value) -> bool {
-    for test in tests.items().chunks(4) {
-        let part = test[0].items().iter().try_fold(member, |part, &key| function::get(part, key).ok()?);
-        let relations = [Relation::Equal, Relation::In, Relation::Less, Relation::Greater];
-        let holds = part.and_then(|part| match relations[test[1].as_int()? as usize] {
-            Relation::Equal => equal(part, test[3]).ok(),
-            Relation::In => test[3].is(Form::Set).then(|| set::contains(test[3].items(), part).ok())?,
-            Relation::Less => number::compare(part, test[3]).ok().map(|order| order.is_lt()),
-            Relation::Greater => number::compare(part, test[3]).ok().map(|order| order.is_gt()),
-        });
-        match holds {
-            None => return true,
-            Some(holds) if Value::bool(holds) == test[2] => return false,
-            Some(_) => {}
-        }
+impl Class {
+    fn new(collection: u32, tests: Value) -> Class {
+        Class { collection, tests, reads_entry: sieve::reads_entry(tests), verdicts: Vec::new(), version: 0, key: 0 }
     }
-    true
+
+    #[inline(always)]
+    pub fn has(&mut self, (cell, info): (Cell, &CellInfo), code: Code) -> bool {
+        if cell as usize >= self.verdicts.len() {
+            self.verdicts.resize(cell as usize + 1, [0; 2]);
+        }
+        let bit = if self.reads_entry { 1u8.unbounded_shl(u32::from(code) - 1) } else { 1 };
+        let [known, passing] = &mut self.verdicts[cell as usize];
+        if *known & bit == 0 {
+            let passes = sieve::passes(info.key, info.values[code as usize], self.tests) != Some(false);
+            (*known, *passing) = (*known | bit, *passing | if passes { bit } else { 0 });
+            return passes;
+        }
+        *passing & bit != 0
+    }
 }
 
 /// One thread's copy.
@@ -129,7 +118,7 @@ impl<'r> Dictionary<'r> {
     pub fn new(layout: Arc<Layout>, heap: &'r Heap) -> Self {
         let leaf = |_| CellInfo { collection: None, key: Value::NONE, values: vec![Value::NONE], rank: 0, token: 0 };
         let (cells, sorted) = (layout.leaves.iter().map(leaf).collect(), vec![Vec::new(); layout.collections.len()]);
-        let whole = |collection| Class { collection, tests: Value::NONE, verdicts: Vec::new(), version: 0, key: 0 };
+        let whole = |collection| Class::new(collection, Value::NONE);
         let classes = (0..layout.collections.len() as u32).map(whole).collect();
         Dictionary { layout, heap, known: 0, numbers: HashTable::new(), cells, arrivals: Vec::new(), sorted, classes }
     }
@@ -150,7 +139,7 @@ impl<'r> Dictionary<'r> {
             Fact::Member(collection, key) => self.add_member(collection, key),
             Fact::Value(cell, value) => self.add_value(cell, value),
             Fact::Class(collection, tests) => {
-                self.classes.push(Class { collection, tests, verdicts: Vec::new(), version: 0, key: 0 });
+                self.classes.push(Class::new(collection, tests));
                 self.classes.len() as u32 - 1
             }
         };

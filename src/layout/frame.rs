@@ -1,6 +1,7 @@
 //! One state in a layout, and what views of it mean.
 
-use super::dictionary::{CellInfo, Class, Dictionary, passes};
+use super::dictionary::{CellInfo, Class, Dictionary};
+use super::sieve;
 use super::view::{self, FIXED, LEAF, SET};
 use super::{Cell, Code, Layout, Log, Source, Write, is_view};
 use crate::value::set::{self, Items};
@@ -12,6 +13,9 @@ pub type Cells = SmallVec<Cell, 32>;
 
 /// In place of tests: the class of the keys whose entries are not positive integers.
 const NOT_COUNTS: Value = Value::FALSE;
+
+/// Up to so many members that a test names are looked up, and make no class.
+const NAMED_MEMBERS: usize = 16;
 
 fn is_count(entry: Value) -> bool {
     entry.as_int().is_some_and(|number| number > 0)
@@ -286,6 +290,9 @@ impl<'r> Frame<'r> {
     /// The members of a set that pass the tests, and maybe some more.
     pub fn sift(&mut self, set: Value, tests: Value) -> Result<Value> {
         let view = owner(set);
+        if let Some(named) = sieve::named_members(tests).filter(|named| named.items().len() <= NAMED_MEMBERS) {
+            return set::filter(named, |member| Ok(self.get(view, member)?.is_some()));
+        }
         if let (true, &[below, key, entry]) = (view.is(Form::Patch), view.items()) {
             let sifted = self.sift(below, tests)?;
             return if entry.is_none() {
@@ -367,9 +374,5 @@ fn token(class: &mut Class, (cell, info): (Cell, &CellInfo), code: Code) -> u128
         let is_in = class.tests.is_none() || !is_count(info.values[code as usize]);
         return if is_in { info.token.wrapping_mul(code.into()) } else { 0 };
     }
-    if cell as usize >= class.verdicts.len() {
-        class.verdicts.resize(cell as usize + 1, None);
-    }
-    let is_in = *class.verdicts[cell as usize].get_or_insert_with(|| passes(info.key, class.tests));
-    std::hint::select_unpredictable(is_in, info.token, 0)
+    std::hint::select_unpredictable(class.has((cell, info), code), info.token, 0)
 }

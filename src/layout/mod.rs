@@ -11,12 +11,14 @@ mod dictionary;
 mod frame;
 mod log;
 mod memo;
+mod sieve;
 mod view;
 mod writes;
 
-pub use dictionary::{Dictionary, Relation, member_test};
+pub use dictionary::Dictionary;
 pub use frame::{Cells, Frame};
 pub use log::{Choice, Event, Log, Reads, Source};
+pub use sieve::{ENTRY, Relation, member_test};
 pub use view::{is_fixed, is_set, is_sparse, is_view, patch, patched_keys};
 pub use writes::Write;
 

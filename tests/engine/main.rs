@@ -2,6 +2,7 @@
 //!
 //! `KRIPKE_SEEDS=100..5000` runs the random tests on other seeds than their own few.
 
+mod bags;
 mod differential;
 mod expressions;
 mod generator;

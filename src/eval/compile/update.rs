@@ -1,36 +1,52 @@
 //! Function constructors that change another function. On a view they give a patch, and read only what they change.
 
-use super::{Compiler, OnDemand};
+use super::sieve::{self, Wanted};
+use super::{Compiler, OnDemand, Target};
 use crate::eval::code::{Code, Slot};
 use crate::eval::scope::Meaning;
 use crate::eval::{Flags, Machine, Scope};
-use crate::ir::Op::{Apply, Difference, Domain, If};
-use crate::ir::{Bound, Expr, Kind, LocalId, Pattern, VariableId};
+use crate::ir::Op::{And, Apply, Difference, Domain, If, Not, Or};
+use crate::ir::{Bound, Expr, Kind, LocalId, Pattern};
 use crate::layout;
-use crate::value::{Form, Result, Value};
+use crate::value::{Datum, Form, Result, Value};
 
-/// A larger function is built, as patches are searched one by one.
+/// With more keys to look at, the function is built, as patches are searched one by one.
 const MOST_KEYS: usize = 32;
 
-/// `[x \in S |-> IF c THEN e ELSE v[x]]` for a variable `v`.
+/// `[x \in S |-> IF c THEN e ELSE f[x]]`
 pub struct Update {
-    variable: usize,
-    /// Where the key goes, and the body, which gives `NONE` for an entry that it copies.
-    entry: OnDemand<(Slot, Code)>,
+    original: Code,
+    entries: OnDemand<Entries>,
+}
+
+struct Entries {
+    key: Slot,
+    /// It gives `NONE` for an entry that it copies.
+    body: Code,
+    /// Holds every key whose entry is not copied.
+    changing: sieve::Domain,
 }
 
 impl Update {
-    /// `None` unless the variable is a view with this domain, and every entry is defined.
+    /// `None` unless the original is a view with this domain, few entries may change, and all of those are defined.
     pub fn apply(&self, m: &mut Machine, domain: Value) -> Result<Option<Value>> {
-        let view = m.current[self.variable];
-        if !view.is(Form::View) || !layout::is_fixed(view) {
+        let view = if m.sees_frame[0] { m.attempt(|m| self.original.lazy(m))? } else { None };
+        let Some(view) = view.filter(|&view| layout::is_view(view) && !layout::is_set(view)) else { return Ok(None) };
+        let is_own_domain = domain.is(Form::Keys) && domain.items()[0] == view;
+        if !is_own_domain
+            && (!layout::is_fixed(view) || m.attempt(|m| m.equal(m.frame.domain(view), domain))? != Some(true))
+        {
             return Ok(None);
         }
-        let keys = m.frame.domain(view);
-        if keys.items().len() > MOST_KEYS || m.attempt(|m| m.equal(keys, domain))? != Some(true) {
-            return Ok(None);
-        }
-        self.entry.run(m, |(slot, body), m| {
+        self.entries.run(m, |Entries { key: slot, body, changing }, m| {
+            let keys = match is_own_domain {
+                true if changing.is_selective() => changing.sift(m, m.frame.domain(view))?,
+                true => return Ok(None),
+                false => m.frame.domain(view),
+            };
+            if keys.items().len() > MOST_KEYS {
+                return Ok(None);
+            }
             m.attempt(|m| {
                 keys.items().iter().try_fold(view, |patched, &key| {
                     m.slots[*slot] = key;
@@ -42,40 +58,74 @@ impl Update {
     }
 }
 
-/// The variable that a branch of `body` applies to the key.
-fn copied(body: &Expr, key: LocalId) -> Option<VariableId> {
+fn unmapped(mut expr: &Expr) -> &Expr {
+    while let Kind::Mapped(_, inner) = &expr.kind {
+        expr = inner;
+    }
+    expr
+}
+
+/// Are both the same variable or local?
+fn is_same_name(left: &Expr, right: &Expr) -> bool {
+    match (&unmapped(left).kind, &unmapped(right).kind) {
+        (Kind::Variable(a), Kind::Variable(b)) => a == b,
+        (Kind::Local(a, x), Kind::Local(b, y)) => a == b && x.is_empty() && y.is_empty(),
+        _ => false,
+    }
+}
+
+/// The name that a branch of `body` applies to the key.
+fn copied(body: &Expr, key: LocalId) -> Option<&Expr> {
     match &body.kind {
         Kind::Op(If, parts) => parts[1..].iter().find_map(|part| copied(part, key)),
         Kind::Case(arms, other) => arms.iter().map(|arm| &arm.1).chain(other).find_map(|arm| copied(arm, key)),
-        Kind::Op(Apply, parts) if matches!(parts[1].kind, Kind::Local(local, _) if local == key) => {
-            let mut function = &parts[0];
-            while let Kind::Mapped(_, inner) = &function.kind {
-                function = inner;
-            }
-            if let Kind::Variable(variable) = function.kind { Some(variable) } else { None }
-        }
+        Kind::Op(Apply, parts) if matches!(parts[1].kind, Kind::Local(local, _) if local == key) => Some(&parts[0])
+            .filter(|name| is_same_name(name, name) && !matches!(name.kind, Kind::Local(local, _) if local == key)),
         _ => None,
     }
+}
+
+fn is_copy(body: &Expr, (key, original): (LocalId, &Expr)) -> bool {
+    matches!(body.kind, Kind::Op(Apply, _)) && copied(body, key).is_some_and(|name| is_same_name(name, original))
+}
+
+/// A formula that holds wherever `body` does more than copy; `None` if it never does.
+fn changes(body: &Expr, copy: (LocalId, &Expr)) -> Option<Expr> {
+    let of = |op, parts| Kind::Op(op, parts).at(body.span);
+    let Kind::Op(If, parts) = &body.kind else {
+        return (!is_copy(body, copy)).then(|| Kind::Literal(Datum::Bool(true)).at(body.span));
+    };
+    let condition = parts[0].clone();
+    Some(match (changes(&parts[1], copy), changes(&parts[2], copy)) {
+        (Some(then), None) => of(And, vec![condition, then]),
+        (None, Some(otherwise)) => of(And, vec![of(Not, vec![condition]), otherwise]),
+        (Some(_), Some(otherwise)) => of(Or, vec![condition, otherwise]),
+        // The condition may still be undefined.
+        (None, None) => condition,
+    })
 }
 
 impl Compiler<'_, '_> {
     pub(super) fn update(&mut self, bounds: &[Bound], body: &Expr, scope: &Scope) -> Option<Update> {
         let [Bound { pattern: Pattern::Name(key), .. }] = *bounds else { return None };
-        let variable =
-            copied(body, key).filter(|_| !scope.is_primed && !self.flags(body, scope).intersects(Flags::EFFECTS))?;
-        let (site, body, scope) = (scope.site(body), body.clone(), scope.clone());
-        let entry = OnDemand::new(site, move |compiler| {
+        let is_repeatable = !self.flags(body, scope).intersects(Flags::EFFECTS);
+        let name = copied(body, key).filter(|_| !scope.is_primed && is_repeatable)?.clone();
+        let (original, site, body, scope) = (self.value(&name, scope), scope.site(body), body.clone(), scope.clone());
+        let entries = OnDemand::new(site, move |compiler| {
             let slot = compiler.slots(1);
-            (slot, compiler.changed_entry(&body, (key, variable), &scope.bind(key, Meaning::Slot(slot))))
+            let (inner, formula) = (scope.bind(key, Meaning::Slot(slot)), changes(&body, (key, &name)));
+            let wanted = formula.as_ref().map_or(Wanted::All, |formula| Wanted::Where(formula, true));
+            let changing = compiler.sieve_of(Code::Literal(Value::NONE), &Target::Slot(slot), wanted, &inner);
+            Entries { key: slot, body: compiler.changed_entry(&body, (key, &name), &inner), changing }
         });
-        Some(Update { variable: variable.0 as usize, entry })
+        Some(Update { original, entries })
     }
 
-    fn changed_entry(&mut self, body: &Expr, copy: (LocalId, VariableId), scope: &Scope) -> Code {
+    fn changed_entry(&mut self, body: &Expr, copy: (LocalId, &Expr), scope: &Scope) -> Code {
         let (arms, other) = match &body.kind {
             Kind::Op(If, parts) => (vec![(parts[0].clone(), parts[1].clone())], Some(parts[2].clone())),
             Kind::Case(arms, other) => (arms.clone(), other.clone()),
-            _ if copied(body, copy.0) == Some(copy.1) => return Code::Literal(Value::NONE),
+            _ if is_copy(body, copy) => return Code::Literal(Value::NONE),
             _ => return self.value(body, scope),
         };
         let case =
@@ -88,12 +138,7 @@ impl Compiler<'_, '_> {
         let [Bound { pattern: Pattern::Name(key), domain: Some(domain) }] = bounds else { return None };
         let (Kind::Op(Apply, applied), Kind::Op(Difference, sets)) = (&body.kind, &domain.kind) else { return None };
         let Kind::Op(Domain, owner) = &sets[0].kind else { return None };
-        let is_same = match (&owner[0].kind, &applied[0].kind) {
-            (Kind::Variable(a), Kind::Variable(b)) => a == b,
-            (Kind::Local(a, x), Kind::Local(b, y)) => a == b && x.is_empty() && y.is_empty(),
-            _ => false,
-        };
-        if !is_same || !matches!(applied[1].kind, Kind::Local(local, _) if local == *key) {
+        if !is_same_name(&owner[0], &applied[0]) || !matches!(applied[1].kind, Kind::Local(local, _) if local == *key) {
             return None;
         }
         let (function, removed) = (self.value(&owner[0], scope), self.value(&sets[1], scope));

@@ -209,7 +209,14 @@ impl Learner<'_, '_> {
                 }
                 self.fork(task, count, is_either)?
             }
-            (_, Some(&Event::ForkMembers(collection))) => self.fork_members(task, collection)?,
+            (_, Some(&Event::ForkMembers(collection))) => {
+                // As in `\E m \in messages : Running /\ m.type = …`, where most members then have nothing to test.
+                if let Some(guard) = self.common_guard() {
+                    self.known.insert(guard);
+                    tests.push(guard);
+                }
+                self.fork_members(task, collection)?
+            }
             _ if is_false => (Link::FALSE, 0),
             _ => (self.steps(&results)?, 0),
         };
@@ -227,6 +234,7 @@ impl Learner<'_, '_> {
     /// them all at a stroke.
     fn common_guard(&self) -> Option<Source> {
         let (mut firsts, mut rest) = (SmallVec::<Option<Source>, 32>::new(), &self.events[1..]);
+        let mut branches = 0;
         while let (true, [Event::Branch(_), inside @ ..]) = (self.is_action, rest) {
             let (branch, later) = inside.split_at(extent(inside));
             firsts.extend(branch.iter().find_map(|event| match *event {
@@ -234,16 +242,15 @@ impl Learner<'_, '_> {
                 Event::ForkMembers(_) | Event::Result(_) => Some(None),
                 _ => None,
             }));
-            rest = later;
+            (rest, branches) = (later, branches + 1);
         }
+        let least = match self.events[0] {
+            Event::ForkMembers(_) => branches.max(2),
+            _ => (2 * firsts.len()).div_ceil(3).max(2),
+        };
         let count = |guard: &Source| firsts.iter().filter(|first| **first == Some(*guard)).count();
         let is_small = |guard: &Source| matches!(guard, &Source::Cell(cell) if self.frame.dictionary.cells[cell as usize].values.len() <= GUARD_VALUES);
-        firsts
-            .iter()
-            .take(4)
-            .flatten()
-            .copied()
-            .find(|guard| is_small(guard) && count(guard) >= 2 && 3 * count(guard) >= 2 * firsts.len())
+        firsts.iter().take(4).flatten().copied().find(|guard| is_small(guard) && count(guard) >= least)
     }
 
     /// Consumes a fork, and gives the choice, link and mask of each branch that ran.
