@@ -18,6 +18,7 @@ pub struct ModelSpace<'r> {
     pub settings: Settings,
     pub generations: Option<Generations>,
     atoms: Atoms,
+    has_pure_checks: bool,
     /// The first finding for each fault, for those that evaluating again does not bring back.
     pub findings: Mutex<HashMap<Fault, Box<Finding>>>,
     /// Symmetric states were seen to behave differently.
@@ -35,6 +36,7 @@ impl<'r> ModelSpace<'r> {
             settings,
             generations: tuning.filter(|_| is_repeatable).map(|tuning| Generations::new(tuning, runtime.limits)),
             atoms: program.atoms(),
+            has_pure_checks: !program.flags.intersects(Flags::EFFECTS),
             findings: Mutex::default(),
             is_asymmetric: AtomicBool::new(false),
             costs: Mutex::default(),
@@ -72,6 +74,10 @@ impl Space for ModelSpace<'_> {
 
     fn atoms(&self) -> Atoms {
         self.atoms
+    }
+
+    fn has_pure_checks(&self) -> bool {
+        self.has_pure_checks
     }
 
     fn bytes_used(&self) -> usize {

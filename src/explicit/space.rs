@@ -70,6 +70,11 @@ pub trait Space: Sync {
         Atoms::default()
     }
 
+    /// Checking a state twice does no harm.
+    fn has_pure_checks(&self) -> bool {
+        true
+    }
+
     /// Memory in dictionaries and caches.
     fn bytes_used(&self) -> usize {
         0

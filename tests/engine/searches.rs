@@ -153,3 +153,9 @@ fn effects_happen_only_where_evaluation_reaches_them() {
     counting("ASSUME TLCSet(1, 0)\nInv == TLCGet(1) = x /\\ TLCSet(1, x + 1)", "INVARIANT Inv", "Ok 4/4");
     counting("Inv == TLCGet(1) = 0", "INVARIANT Inv", "EvalError after 1");
 }
+
+#[test]
+fn a_wide_level_is_checked_before_it_is_expanded() {
+    let outcome = check(r"VARIABLE x Init == x = 0 Next == x' \in 1..2000 Inv == x # 1500", "INVARIANT Inv");
+    assert_eq!((outcome.verdict, outcome.statistics.generated), (Invariant, 2001));
+}

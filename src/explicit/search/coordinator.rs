@@ -14,7 +14,7 @@ use crate::explicit::store::{Account, Id, Spool, Store, Table};
 use parking_lot::Mutex;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How often a long level pauses to see whether the model has outgrown its memory.
@@ -22,6 +22,9 @@ const BUDGET_REVIEW: Duration = Duration::from_secs(1);
 
 /// What a state is taken to cost until one has been timed.
 const FIRST_GUESS_NANOS: u64 = 1000;
+
+/// With so many successors a state, each level is checked before it is expanded.
+const WIDE_FAN_OUT: u64 = 1000;
 
 pub struct Search<'scope, 'env, 'a> {
     pub(super) space: &'a dyn Space,
@@ -90,6 +93,7 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
         };
         self.set_alarm();
         while has_level {
+            self.screen_level()?;
             self.finish_level()?;
             self.report_faults()?;
             if self.shared.plan.check_only {
@@ -161,6 +165,20 @@ impl<'scope, 'a: 'scope> Search<'scope, '_, 'a> {
             self.shared.plan.block_states = (least.min(cap), most.min(cap));
         }
         self.space.level_begins(&self.shared.gauges.statistics());
+    }
+
+    /// A state is checked when it is expanded. Where each has very many successors, checking the whole level first
+    /// costs next to nothing, and spares expanding it if there is a fault.
+    fn screen_level(&mut self) -> Result<(), Stop> {
+        let (shared, counts) = (&self.shared, &self.shared.gauges.counts);
+        let steps = counts.generated.load(Relaxed).saturating_sub(counts.initial.load(Relaxed));
+        let is_wide = steps.checked_div(counts.expanded.load(Relaxed)).is_some_and(|each| each >= WIDE_FAN_OUT);
+        if !is_wide || shared.plan.check_only || shared.keep_going || !self.space.has_pure_checks() {
+            return Ok(());
+        }
+        let next_block = AtomicUsize::new(0);
+        self.pool.run(shared.plan.workers, &|worker| worker.screen(shared, &next_block))?;
+        self.report_faults()
     }
 
     fn finish_level(&mut self) -> Result<(), Stop> {

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::io;
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 /// A batch ends at either of these. Its buckets should fit in the first-level cache.
@@ -131,6 +131,20 @@ impl<'a> Worker<'a> {
         result.inspect_err(|_| shared.gauges.set_paused(true))
     }
 
+    /// Checks the states of the level, and leaves them in the queue.
+    pub fn screen(&mut self, shared: &Shared, next_block: &AtomicUsize) -> io::Result<()> {
+        loop {
+            let block = shared.current.lock().get(next_block.fetch_add(1, Relaxed)).map(BlockReader::copy_of);
+            let Some(mut input) = block.transpose()? else { return Ok(()) };
+            while !input.is_done() {
+                if shared.gauges.interruption().is_some() {
+                    return Ok(());
+                }
+                check_batch(&mut *self.expander, &mut input, shared);
+            }
+        }
+    }
+
     /// Hands over all that it has found.
     pub fn close(&mut self, shared: &Shared) -> io::Result<()> {
         self.append_segment(shared)?;
@@ -198,22 +212,12 @@ impl<'a> Worker<'a> {
                 self.input.open(block)?;
             }
             if shared.plan.check_only {
-                self.check_batch(shared);
+                check_batch(&mut *self.expander, &mut self.input, shared);
             } else {
                 self.expand_batch(shared);
             }
         }
         Ok(false)
-    }
-
-    fn check_batch(&mut self, shared: &Shared) {
-        self.expander.begin_batch();
-        for _ in 0..BATCH_STATES {
-            let Some((id, record)) = self.input.next() else { break };
-            if let Err(fault) = self.expander.check(&self.input.bytes[record], shared.plan.level) {
-                shared.report(fault, id);
-            }
-        }
     }
 
     fn expand_batch(&mut self, shared: &Shared) {
@@ -336,5 +340,15 @@ impl<'a> Worker<'a> {
             graph.lock().append(&mut self.segment);
         }
         shared.store.check()
+    }
+}
+
+fn check_batch(expander: &mut dyn Expander, input: &mut BlockReader, shared: &Shared) {
+    expander.begin_batch();
+    for _ in 0..BATCH_STATES {
+        let Some((id, record)) = input.next() else { break };
+        if let Err(fault) = expander.check(&input.bytes[record], shared.plan.level) {
+            shared.report(fault, id);
+        }
     }
 }
