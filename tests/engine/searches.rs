@@ -1,6 +1,7 @@
 //! What actions and configurations mean.
 
 use crate::check;
+use kripke::engine::Verdict;
 
 /// `expected` is the verdict, then the distinct and generated states if all is well, or else the length of the trace.
 #[track_caller]
@@ -157,5 +158,5 @@ fn effects_happen_only_where_evaluation_reaches_them() {
 #[test]
 fn a_wide_level_is_checked_before_it_is_expanded() {
     let outcome = check(r"VARIABLE x Init == x = 0 Next == x' \in 1..2000 Inv == x # 1500", "INVARIANT Inv");
-    assert_eq!((outcome.verdict, outcome.statistics.generated), (Invariant, 2001));
+    assert_eq!((outcome.verdict, outcome.statistics.generated), (Verdict::Invariant, 2001));
 }
