@@ -26,6 +26,8 @@ pub mod explicit;
 
 pub mod simulate;
 
+pub mod validate;
+
 pub mod solver;
 
 pub mod symbolic;

@@ -2,7 +2,7 @@
 
 use super::options::{self, Allowance};
 use super::output::Output;
-use super::process::keep;
+use super::show::Show;
 use super::subject::{Subject, load};
 use super::symbolic::{EngineName, SymbolicOptions, conflict};
 use crate::engine::{Engine, Limits, Verdict};
@@ -53,9 +53,8 @@ pub struct Check {
     /// Show where the time went, by action and invariant
     #[arg(long, help_heading = "Output")]
     stats: bool,
-    /// Show every variable in every state of a counterexample, not only what changed
-    #[arg(long, help_heading = "Output")]
-    full_states: bool,
+    #[command(flatten)]
+    show: Show,
 }
 
 impl Check {
@@ -102,7 +101,7 @@ impl Check {
                 keep_going: false,
             },
         };
-        let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
-        output.search(outcome, loaded, self.full_states)
+        let title = if name == EngineName::Symbolic { "symbolic engine" } else { "explicit engine" };
+        self.show.run((title, engine), loaded, limits, output)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::options::{self, Allowance};
 use super::output::{Output, page, print_diagnostics, print_json};
+use super::show::Files;
 use super::subject::{Subject, load};
 use super::symbolic::SymbolicOptions;
 use crate::compare::compare;
@@ -9,6 +10,7 @@ use crate::engine::{Limits, Verdict};
 use crate::explicit::Explicit;
 use crate::report::stream::Stream;
 use crate::report::{comparison, text};
+use crate::symbolic::DEFAULT_LENGTH;
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -29,6 +31,9 @@ pub struct Compare {
 
     #[command(flatten)]
     symbolic: SymbolicOptions,
+
+    #[command(flatten)]
+    files: Files,
 }
 
 impl Compare {
@@ -40,7 +45,15 @@ impl Compare {
             Err(verdict) => return verdict,
         };
         let (model, sources) = (&loaded.model, &loaded.model.sources);
-        let mut result = compare(model, &limits, &output.progress(), &Explicit::default(), self.symbolic.engine());
+        let length = limits.length.or(Some(DEFAULT_LENGTH));
+        let session = match self.files.begin(model, Limits { length, ..limits }, output) {
+            Ok(session) => session,
+            Err(verdict) => return verdict,
+        };
+        let (explicit, symbolic) = (Explicit::default(), self.symbolic.engine());
+        let mut result = session.observe(|observer| compare(model, &session.limits, observer, &explicit, symbolic));
+        let engines = &mut [("explicit engine", &mut result.explicit), ("symbolic engine", &mut result.symbolic)];
+        session.write(model, ("comparison", &mut result.outcome), engines);
         for outcome in [&mut result.outcome, &mut result.explicit, &mut result.symbolic] {
             output.restate(outcome, model);
         }

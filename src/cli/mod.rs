@@ -4,18 +4,23 @@ mod check;
 mod compare;
 mod eval;
 mod export;
+mod generate;
 mod java;
 mod options;
 mod output;
 mod parse;
 mod process;
+mod repl;
+mod show;
 mod simulate;
 mod subject;
 mod symbolic;
 mod test;
 mod tlc;
+mod tlc_simulate;
 mod translate;
 mod typecheck;
+mod validate;
 
 use crate::engine::Verdict;
 use clap::error::ErrorKind;
@@ -44,6 +49,12 @@ enum Command {
     Compare(Box<compare::Compare>),
     /// Write a model in another tool's format
     Export(Box<export::Export>),
+    /// Check that a log of a real system is a behaviour of a spec
+    Validate(Box<validate::Validate>),
+    /// Write behaviours that cover a model, to test an implementation with
+    Generate(Box<generate::Generate>),
+    /// Evaluate expressions, and step through a model by hand
+    Repl(Box<repl::Repl>),
     /// Report the errors of syntax, names and levels in a module
     Parse(parse::Parse),
     /// Infer and check the types of a module, with its @type comments
@@ -82,6 +93,12 @@ pub fn main() -> ! {
         Command::Simulate(simulate) => run(output, move || simulate.run(output)),
         Command::Compare(compare) => run(output, move || compare.run(output)),
         Command::Export(export) => run(output, move || export.run(output)),
+        Command::Validate(validate) => run(output, move || validate.run(output)),
+        Command::Generate(generate) => run(output, move || generate.run(output)),
+        Command::Repl(_) if json => {
+            Arguments::command().error(ErrorKind::ArgumentConflict, "the REPL has no --json form").exit()
+        }
+        Command::Repl(repl) => run(output, move || repl.run(output)),
         Command::Parse(parse) => run(output, move || parse.run(output)),
         Command::Typecheck(typecheck) => run(output, move || typecheck.run(output)),
         Command::Eval(eval) => run(output, move || eval.run(output)),

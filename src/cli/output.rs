@@ -32,7 +32,8 @@ impl Output {
             print_json(&json::search_result(outcome, &model.sources));
         } else {
             let page = Page { full_states, ..page(Stream::Out, &model.sources) };
-            Stream::Out.styled(&(page.profile(&outcome.profile) + &page.violation(outcome)));
+            Stream::Out
+                .styled(&(page.profile(&outcome.profile) + &page.violation(outcome) + &page.idle_actions(outcome)));
             print_diagnostics(&outcome.diagnostics, &model.sources);
             Stream::Out.styled(&text::summary(outcome));
         }

@@ -2,7 +2,7 @@
 
 use super::options::{self, Allowance};
 use super::output::Output;
-use super::process::keep;
+use super::show::Show;
 use super::subject::{Subject, load};
 use super::symbolic::{EngineName, SymbolicOptions};
 use crate::engine::{Engine, Limits, Verdict};
@@ -51,9 +51,8 @@ pub struct Simulate {
     #[command(flatten)]
     symbolic: SymbolicOptions,
 
-    /// Show every variable in every state of a counterexample, not only what changed
-    #[arg(long, help_heading = "Output")]
-    full_states: bool,
+    #[command(flatten)]
+    show: Show,
 }
 
 fn weight(text: &str) -> Result<(String, f64), String> {
@@ -87,7 +86,6 @@ impl Simulate {
             tuning: (!self.no_specialise).then(Tuning::default),
         };
         let engine: &dyn Engine = if self.engine == EngineName::Symbolic { &symbolic } else { &explicit };
-        let outcome = keep(engine.check(&loaded.model, &limits, &output.progress()));
-        output.search(outcome, loaded, self.full_states)
+        self.show.run(("simulation", engine), loaded, limits, output)
     }
 }

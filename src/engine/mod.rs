@@ -36,6 +36,8 @@ pub struct Limits {
     pub cancel: Arc<AtomicBool>,
     /// The spec may run commands, and write outside its folder and the working directory.
     pub allow_exec: bool,
+    /// Note which subexpressions are reached.
+    pub tracks_coverage: bool,
 }
 
 /// Hears of a run while it lasts, from any thread.
@@ -43,6 +45,8 @@ pub trait Observer: Sync {
     /// Called several times a second.
     fn progress(&self, _statistics: &Statistics) {}
     fn phase(&self, _phase: Phase, _statistics: &Statistics) {}
+    /// A search has found all states up to this depth.
+    fn level(&self, _statistics: &Statistics) {}
     /// Something that the user should know about the run's files.
     fn notice(&self, _message: &str) {}
     /// A line from the spec's `Print`.

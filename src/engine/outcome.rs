@@ -52,7 +52,18 @@ pub struct Outcome {
     pub profile: Vec<Cost>,
     /// The named actions, if the run kept track of them.
     pub actions: Vec<ActionCount>,
+    /// Subexpressions in the order of the text, outer ones first, if they were asked for.
+    pub coverage: Vec<(Span, Reach)>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a run saw of a subexpression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Unreached,
+    /// A conjunct or disjunct that was evaluated, but was always false.
+    NeverTrue,
+    Covered,
 }
 
 /// What a run saw of an action.
@@ -107,6 +118,8 @@ pub struct Trace {
     pub loop_start: Option<usize>,
     /// The action that closes the loop, unless it stutters.
     pub loop_action: Option<ActionLabel>,
+    /// If the steps show an ALIAS: the variables of each.
+    pub unaliased: Vec<Vec<(String, Datum)>>,
     pub annotation: Option<Annotation>,
 }
 

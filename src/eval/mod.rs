@@ -15,6 +15,7 @@ mod membership;
 pub mod modules;
 mod native;
 mod operations;
+mod probe;
 mod runtime;
 mod sample;
 mod scope;
@@ -26,7 +27,7 @@ pub use flags::Flags;
 pub use machine::{Machine, Sink};
 pub use native::{Call, Native};
 pub use runtime::{Runtime, STACK_BYTES, on_large_stack};
-pub use sample::Dice;
+pub use sample::{Dice, Watcher};
 pub use scope::{Binding, Scope};
 
 use crate::engine::{Limits, Observer};

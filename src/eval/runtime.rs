@@ -38,6 +38,7 @@ pub struct Runtime<'m> {
     pub exit: AtomicBool,
     /// What the built-in modules remember.
     pub shared: super::modules::Shared,
+    pub probes: super::probe::Probes,
     /// For each definition, what it may do whatever its arguments.
     pub(super) flags: Vec<Flags>,
     /// For each constant definition, its value once a thread has computed it.
@@ -57,6 +58,7 @@ impl<'m> Runtime<'m> {
             symmetry: OnceLock::new(),
             exit: AtomicBool::new(false),
             shared: Default::default(),
+            probes: super::probe::Probes::new(model, limits.tracks_coverage),
             flags: flags::of_definitions(model),
             constants: model.defs.iter().map(|_| Mutex::new(None)).collect(),
             warnings: Mutex::default(),

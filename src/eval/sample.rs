@@ -6,9 +6,11 @@
 use super::Machine;
 use super::lazy::Flow;
 use crate::layout::{self, Source};
+use crate::source::Span;
 use crate::value::{Form, Result, SIZE_LIMIT, Value, function, number, set};
 use num_bigint::BigInt;
 use num_integer::Integer;
+use std::rc::Rc;
 
 /// Of a set up to this size, every member is tried before a sampled choice fails.
 const SMALL: usize = 64;
@@ -54,21 +56,26 @@ impl Dice {
     /// All of `0..count`, from a random start and by a random stride.
     #[inline]
     fn shuffled(&mut self, count: usize) -> impl Iterator<Item = usize> + use<> {
-        let (start, mut dice) = (self.below(count), Dice(self.roll()));
-        let mut stride = None;
-        let next = move |&at: &usize| {
-            let mut strides = std::iter::repeat_with(|| 1 + dice.below(count));
-            let stride = *stride.get_or_insert_with(|| strides.find(|stride| stride.gcd(&count) == 1).unwrap_or(1));
-            (at + stride) % count
-        };
-        let mut state = (start, next);
+        let (mut at, mut dice, mut stride) = (self.below(count), Dice(self.roll()), 0);
         (0..count).map(move |turn| {
-            if turn > 0 {
-                state.0 = (state.1)(&state.0);
+            while turn == 1 && stride.gcd(&count) != 1 {
+                stride = dice.below(count);
             }
-            state.0
+            at = if at + stride < count { at + stride } else { at + stride - count };
+            at
         })
     }
+}
+
+/// Follows the solving of a branch that was compiled to be watched.
+pub trait Watcher {
+    /// False drops the solutions in which the variable has this value.
+    fn allows(&self, _variable: usize, _value: Value) -> bool {
+        true
+    }
+
+    /// So many guards had held on the way to this one.
+    fn guard_fails(&self, _m: &Machine, _guard: Span, _held: usize) {}
 }
 
 /// What an action that was compiled for sampling does at a choice.
@@ -80,8 +87,11 @@ pub struct Sampler {
     pub seed: u64,
     /// Where the attempts run out, go through the whole set if it can be listed.
     pub is_thorough: bool,
-    /// Tried in place of random members, and all of them.
+    /// Tried in place of random members, every one of them.
     pub hints: Option<Vec<Value>>,
+    pub watcher: Option<Rc<dyn Watcher>>,
+    pub is_past_landmark: bool,
+    pub(super) guards_held: usize,
     /// Some solutions may have been left out.
     pub has_sampled: bool,
     /// A choice found no solution, but did not try every member.
@@ -165,7 +175,9 @@ impl<'r> Machine<'r> {
             return self.fork_members(set, round);
         }
         self.sampler.has_sampled = true;
-        super::lazy::all(self.sampler.hints.clone().unwrap_or_default(), |hint| {
+        // A choice that does not matter needs some member.
+        let any = self.attempt(|m| m.draw(set, &mut Dice(0), false))?.flatten();
+        super::lazy::all(self.sampler.hints.clone().into_iter().flatten().chain(any), |hint| {
             self.spend(1)?;
             if self.attempt(|m| m.contains(set, hint))? == Some(true) { round(self, hint) } else { Ok(true) }
         })
@@ -266,7 +278,7 @@ impl<'r> Machine<'r> {
     }
 }
 
-/// A skewed draw lies near one end, at a distance whose number of digits is uniform.
+/// A skewed draw lies near one end, at a distance of few digits or of any number of them.
 fn between(low: Value, high: Value, dice: &mut Dice, is_skewed: bool) -> Result<Option<Value>> {
     if let (Some(low), Some(high), false) = (low.as_int(), high.as_int(), is_skewed) {
         return Ok((low <= high).then(|| Value::int(low + dice.below((high - low) as usize + 1) as i64)));
@@ -276,7 +288,8 @@ fn between(low: Value, high: Value, dice: &mut Dice, is_skewed: bool) -> Result<
         return Ok(None);
     }
     let size: BigInt = &high - &low + 1;
-    let count = if is_skewed { dice.below(size.bits() as usize + 1) as u64 } else { size.bits() + 64 };
+    let most_bits = size.bits().min([16, u64::MAX][dice.below(2)]);
+    let count = if is_skewed { dice.below(most_bits as usize + 1) as u64 } else { size.bits() + 64 };
     let distance = dice.bits(count) % size;
     Ok(Some(number::from_big(&if is_skewed && dice.below(4) == 0 { high - distance } else { low + distance })))
 }

@@ -51,6 +51,7 @@ pub fn with_runtime(
         prepare(&runtime);
         let mut outcome = run(&mut runtime, explore).unwrap_or_else(|outcome| *outcome);
         outcome.diagnostics.extend(runtime.take_warnings());
+        outcome.coverage = runtime.probes.coverage();
         outcome.statistics.elapsed = runtime.start.elapsed();
         outcome
     })
@@ -137,6 +138,7 @@ impl Explicit {
     /// Symmetry is used for safety only, and only while it proves true.
     fn searches(&self, runtime: &mut Runtime) -> Ended<Outcome> {
         let plan = Plan::new(&mut Machine::new(runtime, 0), Subject::Both).map_err(refused)?;
+        let actions = super::actions::watch(&plan, runtime);
         set_symmetry(runtime)?;
         let continuity = Continuity::new(runtime.model, runtime.limits)
             .map_err(|message| ended(Verdict::SystemError, Diagnostic::error(None, message)))?;
@@ -172,6 +174,7 @@ impl Explicit {
                 outcome
             }
         };
+        outcome.actions = actions(runtime);
         outcome.diagnostics.extend(plan.warnings.into_iter().chain(continuity.warning));
         Ok(outcome)
     }

@@ -87,6 +87,7 @@ impl Space for ModelSpace<'_> {
     fn level_begins(&self, statistics: &Statistics) {
         self.level.fetch_max(statistics.depth as u32, Relaxed);
         *self.runtime.statistics.lock() = statistics.clone();
+        self.runtime.observer.level(statistics);
     }
 }
 

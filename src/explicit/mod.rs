@@ -1,5 +1,6 @@
 //! The explicit engine: it visits every reachable state.
 
+pub(crate) mod actions;
 mod canonical;
 pub mod checkpoint;
 mod continuity;

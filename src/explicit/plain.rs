@@ -340,6 +340,11 @@ pub fn encode(state: &[Value], out: &mut Vec<u8>) {
     state.iter().try_for_each(|&value| codec::write::<false>(value, out)).expect("a state holds built values");
 }
 
+/// The state of a plain record.
+pub fn first(record: &[u8], runtime: &Runtime) -> Items {
+    decode(record, runtime).next().expect("a record holds a state")
+}
+
 /// The states of a plain record: its own, and then those before it if the model asks for its history.
 pub fn decode<'a>(mut record: &'a [u8], runtime: &'a Runtime) -> impl Iterator<Item = Items> + 'a {
     std::iter::from_fn(move || {

@@ -53,8 +53,8 @@ impl<'r> Replay<'r> {
         Replay { space, expander, named_next, witnessed: None }
     }
 
-    pub fn witnessed(self, actions: Vec<Option<ActionLabel>>) -> Self {
-        Replay { witnessed: Some(actions), ..self }
+    pub fn witness(&mut self, actions: Vec<Option<ActionLabel>>) {
+        self.witnessed = Some(actions);
     }
 
     pub fn states(&mut self, path: &[Record]) -> Vec<State> {
@@ -108,13 +108,9 @@ impl<'r> Replay<'r> {
             m.local.action = action.clone();
             let shown = match alias.as_ref().and_then(|alias| alias.built(m).ok()).map(Value::to_datum) {
                 Some(Datum::Record(fields)) => fields,
-                _ => model
-                    .variables
-                    .iter()
-                    .zip(state)
-                    .map(|(variable, value)| (variable.name.to_string(), value.to_datum()))
-                    .collect(),
+                _ => named(model, state),
             };
+            trace.unaliased.extend(alias.is_some().then(|| named(model, state)));
             trace.steps.push(Step { action: action.take(), state: shown });
             if let Some(following) = following.filter(|&following| following != state || at + 1 < states.len()) {
                 let is_excused = !is_repeatable || following == state || loop_start.is_some() && model.view.is_some();
@@ -221,4 +217,9 @@ impl<'r> Replay<'r> {
         }
         Outcome { verdict: Verdict::Property, stage: Some(stage), violated, trace, ..Outcome::default() }
     }
+}
+
+/// A state as a trace holds it.
+pub fn named(model: &crate::ir::Model, state: &[Value]) -> Vec<(String, Datum)> {
+    model.variables.iter().zip(state).map(|(variable, value)| (variable.name.to_string(), value.to_datum())).collect()
 }

@@ -11,6 +11,8 @@ use std::fmt::{self, Write};
 pub struct Counterexample<'a> {
     pub trace: &'a Trace,
     pub page: Page<'a>,
+    /// The states of the behaviour that come before the trace, which is then no lasso.
+    pub skipped: usize,
 }
 
 impl fmt::Display for Counterexample<'_> {
@@ -22,8 +24,9 @@ impl fmt::Display for Counterexample<'_> {
             if cycle_start == Some(index) {
                 writeln!(f, "{BOLD}The loop begins:{BOLD:#}")?;
             }
-            let title = if index == 0 { "initial state".into() } else { self.action(step.action.as_ref()) };
-            writeln!(f, "{BOLD}{:>margin$}  {title}{BOLD:#}", index + 1)?;
+            let title =
+                if self.skipped + index == 0 { "initial state".into() } else { self.action(step.action.as_ref()) };
+            writeln!(f, "{BOLD}{:>margin$}  {title}{BOLD:#}", self.skipped + index + 1)?;
             match index.checked_sub(1).map(|before| &steps[before]) {
                 Some(before) if !self.page.full_states => self.changes(f, before, step)?,
                 before => self.state(f, before, step)?,
@@ -39,7 +42,7 @@ impl fmt::Display for Counterexample<'_> {
             writeln!(f, "{BOLD}It stutters in state {} for ever.{BOLD:#}", steps.len())?;
         }
         if steps.len() > 1 && !self.page.full_states {
-            writeln!(f, "{BOLD}State {} in full:{BOLD:#}", steps.len())?;
+            writeln!(f, "{BOLD}State {} in full:{BOLD:#}", self.skipped + steps.len())?;
             self.state(f, None, last)?;
         }
         f.write_char('\n')
@@ -49,7 +52,7 @@ impl fmt::Display for Counterexample<'_> {
 impl Counterexample<'_> {
     /// Columns for the number of a state.
     fn margin(&self) -> usize {
-        self.trace.steps.len().to_string().len() + 1
+        (self.skipped + self.trace.steps.len()).to_string().len() + 1
     }
 
     fn action(&self, label: Option<&ActionLabel>) -> String {
@@ -91,5 +94,19 @@ impl Counterexample<'_> {
             f.write_char('\n')?;
         }
         Ok(())
+    }
+}
+
+impl Page<'_> {
+    /// One step, under a number, without the place of its action.
+    pub fn step(&self, number: usize, before: Option<&Step>, step: &Step) -> String {
+        let shown = Counterexample { trace: &Trace::default(), page: *self, skipped: number };
+        let unnamed = if before.is_some() { "a step" } else { "initial state" };
+        let title = step.action.as_ref().map_or(unnamed.into(), |label| printable(&call(label, ", ")));
+        let body = fmt::from_fn(|f| match before {
+            Some(before) if !self.full_states => shown.changes(f, before, step),
+            before => shown.state(f, before, step),
+        });
+        format!("{BOLD}{number:>margin$}  {title}{BOLD:#}\n{body}", margin = shown.margin())
     }
 }

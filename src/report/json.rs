@@ -1,7 +1,7 @@
 //! An outcome for programs. Values and traces are in ITF, the Informal Trace Format of Apalache and Quint.
 
 use super::place;
-use crate::engine::{ActionCount, ActionLabel, Annotation, Choices, Cost, Outcome, Reason, Trace};
+use crate::engine::{ActionCount, ActionLabel, Annotation, Choices, Cost, Outcome, Reach, Reason, Trace};
 use crate::source::{Diagnostic, Severity, Sources, Span};
 use crate::value::{Datum, Quint};
 use serde_json::{Map, Value, json};
@@ -45,6 +45,12 @@ pub fn search_result(outcome: &Outcome, sources: &Sources) -> Value {
         };
         result["actions"] = outcome.actions.iter().map(count).collect();
     }
+    if !outcome.coverage.is_empty() {
+        let gap = |(span, reach): (Span, Reach)| {
+            located(json!({"formula": sources.text(span), "reached": reach == Reach::NeverTrue}), Some(span), sources)
+        };
+        result["uncovered"] = super::coverage::gaps(&outcome.coverage).into_iter().map(gap).collect();
+    }
     if !outcome.profile.is_empty() {
         result["profile"] = outcome.profile.iter().map(|each| cost(each, sources)).collect();
     }
@@ -56,7 +62,10 @@ pub fn trace(trace: &Trace, sources: &Sources) -> Value {
     let states = trace.steps.iter().enumerate().map(|(index, step)| {
         let mut meta = json!({"index": index});
         if let Some(label) = &step.action {
-            meta["action"] = action(label, sources);
+            describe(&mut meta, "", label, sources);
+        }
+        if let Some(variables) = trace.unaliased.get(index) {
+            meta["alias"] = alias(&step.state, variables).to_string().into();
         }
         Value::Object([("#meta".to_owned(), meta)].into_iter().chain(fields(&step.state)).collect())
     });
@@ -66,7 +75,7 @@ pub fn trace(trace: &Trace, sources: &Sources) -> Value {
         itf["loop"] = start.into();
     }
     if let Some(label) = &trace.loop_action {
-        itf["#meta"]["loop_action"] = action(label, sources);
+        describe(&mut itf["#meta"], "loop_", label, sources);
     }
     trace.annotation.iter().for_each(|annotation| annotate(&mut itf, annotation));
     itf
@@ -138,9 +147,20 @@ fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     object
 }
 
-fn action(label: &ActionLabel, sources: &Sources) -> Value {
+/// What it takes to get from the fields of an ALIAS back to the state.
+fn alias(shown: &[(String, Datum)], variables: &[(String, Datum)]) -> Value {
+    let derived: Vec<_> = shown.iter().filter(|field| !variables.contains(field)).map(|field| &field.0).collect();
+    let hidden: Vec<_> = variables.iter().filter(|variable| !shown.contains(variable)).cloned().collect();
+    json!({"derived": derived, "hidden": Map::from_iter(fields(&hidden))})
+}
+
+/// The `itf` crate reads no trace whose metadata holds anything but strings, so the arguments are JSON text.
+fn describe(meta: &mut Value, prefix: &str, label: &ActionLabel, sources: &Sources) {
     let arguments: Value = label.arguments.iter().map(value).collect();
-    located(json!({"name": label.name, "arguments": arguments}), Some(label.span), sources)
+    let (path, start) = (sources.file(label.span.file).path.display(), sources.start(label.span));
+    meta[format!("{prefix}action")] = label.name.as_str().into();
+    meta[format!("{prefix}arguments")] = arguments.to_string().into();
+    meta[format!("{prefix}location")] = format!("{path}:{}:{}", start.line, start.column).into();
 }
 
 fn reason(reason: &Reason, sources: &Sources) -> Value {

@@ -3,7 +3,9 @@
 mod changes;
 pub mod comparison;
 mod counterexample;
+mod coverage;
 mod diagnostics;
+pub mod html;
 pub mod json;
 mod layout;
 pub mod progress;
@@ -11,6 +13,7 @@ pub mod stream;
 pub mod tally;
 pub mod text;
 pub mod tlc;
+pub mod validation;
 
 use crate::engine::{ActionLabel, Outcome, Verdict};
 use crate::source::{Diagnostic, Sources, Span};

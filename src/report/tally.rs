@@ -56,7 +56,10 @@ impl Tally {
     pub fn text(&self, page: Page, repeat: impl Fn(&str, u64) -> String) -> String {
         let mut text = String::from("\n");
         for (name, Refutation { error, seed, trace }) in self.failures() {
-            text += &format!("{BOLD}{name} failed with seed {seed}:{BOLD:#}\n{}", Counterexample { trace, page });
+            text += &format!(
+                "{BOLD}{name} failed with seed {seed}:{BOLD:#}\n{}",
+                Counterexample { trace, page, skipped: 0 }
+            );
             text += &page.diagnostics(std::slice::from_ref(error));
             text += &format!("To repeat it: {}\n\n", printable(&repeat(name, *seed)));
         }

@@ -44,12 +44,18 @@ impl Page<'_> {
             );
             let title = if refutes { "Counterexample" } else { "The behaviour that led to the error" };
             let length = counted(trace.steps.len() as u64, "state");
-            text = format!("{BOLD}{title}, {length}:{BOLD:#}\n{}", Counterexample { trace, page: *self });
+            text = format!("{BOLD}{title}, {length}:{BOLD:#}\n{}", Counterexample { trace, page: *self, skipped: 0 });
         }
-        if !outcome.explanation.is_empty() {
-            text += &self.explanation(&headline(outcome), &outcome.explanation);
+        text + &self.cause(outcome)
+    }
+
+    /// Which formula is false, if one is.
+    pub fn cause(&self, outcome: &Outcome) -> String {
+        if outcome.explanation.is_empty() {
+            String::new()
+        } else {
+            self.explanation(&headline(outcome), &outcome.explanation)
         }
-        text
     }
 
     /// Of formulas that enclose one another only the innermost is shown, with the bound values of all.
@@ -97,7 +103,7 @@ impl Page<'_> {
     }
 }
 
-fn encloses(outer: Span, inner: Span) -> bool {
+pub(super) fn encloses(outer: Span, inner: Span) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
@@ -110,17 +116,35 @@ pub(super) fn colour(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
-/// The verdict and the totals.
-pub fn summary(outcome: &Outcome) -> String {
-    let (style, statistics) = (colour(outcome.verdict), &outcome.statistics);
-    let (verdict, headline) = (outcome.verdict.name(), printable(&headline(outcome)));
-    let without_echo = headline.strip_prefix(verdict).filter(|_| !violated_name(outcome).is_empty());
-    let mut text = format!("{style}{verdict}:{style:#} {}\n", without_echo.map_or(&*headline, str::trim_start));
-    if statistics.generated > 0
+pub(super) fn verdict_line(verdict: Verdict, headline: &str) -> String {
+    let style = colour(verdict);
+    format!("{style}{}:{style:#} {}\n", verdict.name(), printable(headline))
+}
+
+/// The summary of writing so many traces, with so many steps.
+pub fn generation(outcome: &Outcome, (traces, steps): (u64, u64), folder: &std::path::Path) -> String {
+    let written =
+        format!("wrote {}, with {} in all, to {}", counted(traces, "trace"), counted(steps, "step"), folder.display());
+    match outcome.verdict {
+        Verdict::Ok | Verdict::Incomplete => verdict_line(outcome.verdict, &written),
+        Verdict::Property => verdict_line(outcome.verdict, "no behaviour reaches the goal"),
+        verdict => verdict_line(verdict, &headline(outcome)),
+    }
+}
+
+pub(super) fn has_totals(statistics: &Statistics) -> bool {
+    statistics.generated > 0
         || statistics.distinct > 0
         || statistics.sample.is_some()
         || statistics.checked_states > Some(0)
-    {
+}
+
+/// The verdict and the totals.
+pub fn summary(outcome: &Outcome) -> String {
+    let (headline, statistics) = (headline(outcome), &outcome.statistics);
+    let without_echo = headline.strip_prefix(outcome.verdict.name()).filter(|_| !violated_name(outcome).is_empty());
+    let mut text = verdict_line(outcome.verdict, without_echo.map_or(&*headline, str::trim_start));
+    if has_totals(statistics) {
         text += &format!("{}, in {}\n", totals(statistics), duration(statistics.elapsed));
     }
     if let Some(sample) = statistics.sample {
@@ -137,7 +161,7 @@ pub fn summary(outcome: &Outcome) -> String {
     text
 }
 
-fn headline(outcome: &Outcome) -> String {
+pub(super) fn headline(outcome: &Outcome) -> String {
     let name = violated_name(outcome);
     match (outcome.verdict, outcome.stage) {
         (Verdict::Ok, _) if outcome.statistics.sample.is_some() => "no error found in the sampled behaviours".into(),

@@ -5,7 +5,6 @@ use super::tracker::{Flaw, Path};
 use super::walker::Walker;
 use crate::engine::Statistics;
 use crate::eval::Runtime;
-use crate::value::Cause;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -21,12 +20,6 @@ pub struct Failure {
     pub path: Option<Path>,
     /// As it was at the start of the run.
     pub order: Order,
-}
-
-impl Failure {
-    pub fn is_stop(&self) -> bool {
-        matches!(&self.flaw, Flaw::Finding(finding) if finding.error.as_ref().is_some_and(|error| error.cause == Cause::Stopped))
-    }
 }
 
 /// What some runs in a row gave.
@@ -104,8 +97,8 @@ impl Crew {
     /// A violation in a later run counts if an earlier one was merely stopped.
     pub fn into_tally(self) -> Tally {
         let Ledger { mut total, waiting, .. } = self.ledger.into_inner();
-        let violation = waiting.into_values().filter_map(|tally| tally.failure).find(|failure| !failure.is_stop());
-        if total.failure.as_ref().is_some_and(Failure::is_stop) && violation.is_some() {
+        let violation = waiting.into_values().filter_map(|tally| tally.failure).find(|failure| !failure.flaw.is_stop());
+        if total.failure.as_ref().is_some_and(|failure| failure.flaw.is_stop()) && violation.is_some() {
             total.failure = violation;
         }
         total

@@ -1,17 +1,20 @@
 //! Random behaviours. A run depends on the seed and its own number alone, so threads and caches change no result.
 
-pub mod atlas;
+mod atlas;
 mod crew;
+pub mod explore;
+pub mod generate;
 mod lasso;
 mod order;
 mod pace;
 mod shrink;
-pub mod tracker;
+mod tracker;
 mod walker;
 
-use crate::engine::{ActionCount, Engine, Limits, Observer, Outcome, Verdict};
+use crate::engine::{Engine, Limits, Observer, Outcome, Verdict};
 use crate::eval::{Branch, Flags, Runtime, STACK_BYTES};
 use crate::explicit::Tuning;
+use crate::explicit::actions::action_counts;
 use crate::explicit::engine::{Ended, ended, refused, with_runtime};
 use crate::explicit::expander::ModelSpace;
 use crate::explicit::ground::Ground;
@@ -66,7 +69,7 @@ impl Default for Simulation {
 }
 
 /// The model with states told apart by all their variables: a view only serves to shorten a search.
-pub fn without_view(model: &Model) -> Cow<'_, Model> {
+fn without_view(model: &Model) -> Cow<'_, Model> {
     if model.view.is_some() { Cow::Owned(Model { view: None, ..model.clone() }) } else { Cow::Borrowed(model) }
 }
 
@@ -176,7 +179,7 @@ impl Simulation {
     /// Makes the failed run again on the plain evaluator, to confirm it and to learn its states.
     fn report(&self, failure: Failure, course: &Course, space: &ModelSpace) -> Outcome {
         let runtime = space.runtime;
-        if failure.is_stop() {
+        if failure.flaw.is_stop() {
             return stop_note(failure, runtime);
         }
         let tracker = Tracker::again(runtime, 0, true);
@@ -215,21 +218,4 @@ fn stop_note(failure: Failure, runtime: &Runtime) -> Outcome {
         }
         _ => Outcome::default(),
     }
-}
-
-/// The named actions, each once, with the steps of its branches.
-pub fn action_counts(branches: &[Branch], taken: &[u64]) -> Vec<ActionCount> {
-    let mut counts = Vec::<ActionCount>::new();
-    for (number, branch) in branches.iter().enumerate() {
-        let Some((name, span)) = branch.names.last() else { continue };
-        let at = counts.iter().position(|count| count.span == *span).unwrap_or(counts.len());
-        if at == counts.len() {
-            counts.push(ActionCount { name: name.to_string(), span: *span, has_fired: false, steps: None });
-        }
-        if let Some(&steps) = taken.get(number) {
-            *counts[at].steps.get_or_insert(0) += steps;
-            counts[at].has_fired |= steps > 0;
-        }
-    }
-    counts
 }

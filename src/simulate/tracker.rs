@@ -1,7 +1,7 @@
 //! A model set up for stepping, with the behaviour that it is on.
 
 use super::lasso::{self, Lasso};
-use crate::engine::{ActionLabel, Outcome};
+use crate::engine::{Outcome, Trace};
 use crate::eval::{Action, Branch, Dice, Flags, Machine, Role, Runtime};
 use crate::explicit::expander::ModelSpace;
 use crate::explicit::ground::{Context, Ground, Move, Plain};
@@ -10,7 +10,7 @@ use crate::explicit::replay::Replay;
 use crate::explicit::space::{Batch, Fault};
 use crate::plan::Refusal;
 use crate::plan::Subject;
-use crate::value::{Value, scratch};
+use crate::value::{Cause, Value, scratch};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -40,6 +40,13 @@ pub struct Path {
 pub enum Flaw {
     Finding(Box<Finding>),
     Lasso(Lasso),
+}
+
+impl Flaw {
+    /// Nothing is wrong: the run was ended from outside.
+    pub fn is_stop(&self) -> bool {
+        matches!(self, Flaw::Finding(finding) if finding.error.as_ref().is_some_and(|error| error.cause == Cause::Stopped))
+    }
 }
 
 impl From<Box<Finding>> for Flaw {
@@ -146,7 +153,7 @@ impl<'r> Tracker<'r> {
     /// Begins in the state of a plain record.
     pub fn begin_at(&mut self, record: &[u8]) {
         self.context.m.reset();
-        let state = plain::decode(record, self.context.m.runtime).next().expect("a record holds a state");
+        let state = plain::first(record, self.context.m.runtime);
         self.begin_in(&state);
     }
 
@@ -187,7 +194,7 @@ impl<'r> Tracker<'r> {
         work(&mut self.context);
         let m = &mut self.context.m;
         m.reset();
-        m.set_current(&plain::decode(&record, m.runtime).next().expect("a record holds a state"));
+        m.set_current(&plain::first(&record, m.runtime));
         (m.history, m.level, self.mark) = (history, level, scratch::mark());
     }
 
@@ -268,19 +275,24 @@ impl Path {
         path
     }
 
-    /// A replay that takes the actions from this path, which may have drawn from sets that it could not go through.
-    pub fn replay<'r>(&self, space: &'r ModelSpace<'r>) -> (Replay<'r>, Vec<Vec<u8>>) {
-        let actions: Vec<Option<ActionLabel>> = self.moves.iter().map(|step| step.action.clone()).collect();
-        let records = [&self.start].into_iter().filter(|start| !start.is_empty());
-        (
-            Replay::new(space).witnessed(actions),
-            records.chain(self.moves.iter().map(|step| &step.state)).cloned().collect(),
-        )
+    /// The records of its states. The replay learns its actions, which may have drawn from sets too wide to go through.
+    fn show_to(&self, replay: &mut Replay) -> Vec<Vec<u8>> {
+        replay.witness(self.moves.iter().map(|step| step.action.clone()).collect());
+        let start = [&self.start].into_iter().filter(|start| !start.is_empty());
+        start.chain(self.moves.iter().map(|step| &step.state)).cloned().collect()
+    }
+
+    pub fn trace(&self, replay: &mut Replay) -> Trace {
+        let records = self.show_to(replay);
+        let states = replay.states(&records);
+        replay.trace(&states, None).expect("each step has its action")
     }
 
     pub fn report(&self, flaw: Flaw, space: &ModelSpace) -> Outcome {
-        let (mut replay, mut records) = self.replay(space);
+        let mut replay = Replay::new(space);
+        let mut records = self.show_to(&mut replay);
         match flaw {
+            _ if flaw.is_stop() => Outcome::default(),
             Flaw::Finding(finding) => {
                 // The finding holds the state beyond a step that fails.
                 records.truncate(records.len().saturating_sub(finding.successor.is_some().into()));

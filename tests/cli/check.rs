@@ -39,7 +39,7 @@ fn a_trace_is_in_itf() {
     assert_eq!((&result["violated"], &trace["vars"], trace.get("loop")), (&json!("Low"), &json!(["x", "note"]), None));
     assert_eq!(last["x"], json!({"#bigint": "3"}));
     assert_eq!(last["note"], json!({"text": "say \"hi\"", "seen": {"#set": [{"#bigint": "1"}]}}));
-    assert_eq!(last["#meta"]["action"]["arguments"], json!([{"#bigint": "2"}]));
+    assert_eq!(last["#meta"]["arguments"], json!([{"#bigint": "2"}]).to_string());
 }
 
 #[test]

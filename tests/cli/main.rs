@@ -6,11 +6,15 @@ mod examples;
 mod java;
 mod quint;
 mod random_specs;
+mod repl;
+mod report;
+mod simulate;
 mod solver;
 mod symbolic;
 mod tlc;
 mod translate;
 mod typecheck;
+mod validate;
 
 use serde_json::Value;
 use std::fs;

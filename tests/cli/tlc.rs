@@ -41,7 +41,7 @@ fn each_failure_has_its_message_and_exit_code() {
         ("INVARIANT Absent", "", 151, "Absent"),
         ("", "-config Absent", 151, "Absent.cfg"),
         ("", "-fast", 1, "unrecognized option: -fast"),
-        ("", "-simulate", 1, "-simulate"),
+        ("", "-dfid", 1, "-dfid"),
     ] {
         Project::climb(config).run(&format!("tlc Climb {flags}")).exits(code).says(&[message]).omits(SUCCESS);
     }

@@ -1,8 +1,9 @@
 //! TLC's flags. They have one dash and optional operands, which `clap` cannot express.
 
-use crate::cli::options;
+use crate::cli::{options, tlc_simulate};
 use crate::engine::Limits;
 use crate::report::tlc::{Style, dump, trace_file};
+use crate::simulate::Simulation;
 use crate::tla::Request;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,9 @@ pub const HELP: &str = "\
   -inv EXPR, -invlevel N    one more invariant; that no state lies at level N
   -postCondition MODULE!OP  one more postcondition
   -continue                 go on after a violation
-  -seed N                   for the spec's random choices
+  -simulate [num=N]         check random behaviors: N of them, or until stopped
+  -depth N                  the steps of each; default: 100
+  -seed N                   for a simulation, and for the spec's random choices
   -tool                     frame messages for an editor
   -difftrace                show only what a step changed
   -nowarning                show no warnings
@@ -51,6 +54,9 @@ pub struct Flags {
     pub warnings: Vec<String>,
     /// The folder of this run, inside the one given.
     pub metadir: Option<PathBuf>,
+    pub simulation: Option<Simulation>,
+    depth: Option<u32>,
+    seed: Option<u64>,
     /// Module and operator.
     postconditions: Vec<(String, String)>,
 }
@@ -101,6 +107,13 @@ impl Flags {
                 }
             }
         }
+        if flags.simulation.is_some() {
+            (flags.limits.length, flags.seed) = (flags.depth, flags.seed.or_else(|| Some(options::fresh_seed())));
+            if flags.keep_going || flags.dump.is_some() || flags.replay.is_some() || flags.limits.resume {
+                return Err("-simulate does not go with -continue, -dump, -loadTrace or -recover".into());
+            }
+        }
+        flags.limits.seed = flags.seed.unwrap_or(0);
         match module {
             Some(module) => flags.choose(module),
             None if flags.help => {}
@@ -123,7 +136,13 @@ impl Flags {
             )),
             "-postcondition" => self.postconditions.push(operands.parsed(qualified_name)?),
             "-workers" => limits.workers = Some(operands.parsed(options::workers)?),
-            "-seed" => limits.seed = operands.number::<i64>()?.cast_unsigned(),
+            "-seed" => self.seed = Some(operands.number::<i64>()?.cast_unsigned()),
+            // TLC's -1 is no limit.
+            "-depth" => self.depth = Some(u32::try_from(operands.number::<i32>()?).unwrap_or(i32::MAX as u32)),
+            "-simulate" => {
+                let settings = operands.peek(0).is_some_and(|word| word.contains('=')).then(|| operands.text());
+                self.simulation = Some(tlc_simulate::simulation(settings.transpose()?.as_deref())?);
+            }
             "-continue" => self.keep_going = true,
 
             "-tool" => style.tool = true,
@@ -149,7 +168,7 @@ impl Flags {
             "-modelcheck" | "-gzip" | "-cleanup" | "-terse" | "-view" | "-debug" => {}
             "-nogeneratespecte" | "-note" | "-nogeneratespectebin" | "-notebin" => {}
             "-lncheck" | "-tespecoutdir" => drop(operands.path()?),
-            "-fp" | "-fpmem" | "-fpbits" | "-maxsetsize" | "-depth" | "-aril" => {
+            "-fp" | "-fpmem" | "-fpbits" | "-maxsetsize" | "-aril" => {
                 operands.number::<f64>()?;
             }
             "-generatespecte" => {
@@ -158,7 +177,7 @@ impl Flags {
                 }
                 self.warnings.push("kripke writes no trace exploration spec; -dumpTrace saves a counterexample".into());
             }
-            "-simulate" | "-generate" | "-dfid" | "-debugger" | "-messagesaserrors" => {
+            "-generate" | "-dfid" | "-debugger" | "-messagesaserrors" => {
                 return Err(format!("kripke does not support {flag}"));
             }
             _ => return Err(format!("unrecognized option: {flag}")),
@@ -276,7 +295,7 @@ mod tests {
     fn nothing_is_skipped_in_silence() {
         for (line, complaint) in [
             ("A -fast", "unrecognized option: -fast"),
-            ("A -simulate num=3", "kripke does not support -simulate"),
+            ("A -simulate file=t,num=3", "kripke does not support -simulate file=t"),
             ("A -workers", "-workers lacks a value"),
             ("A -fp -tool", "-fp -tool: expected a number"),
             ("A B", "more than one input file: A and B"),

@@ -7,6 +7,7 @@ mod survey;
 pub use flags::with_suffix;
 
 use super::process::{self, cancel_on_signals, keep};
+use super::tlc_simulate;
 use crate::engine::Engine;
 use crate::engine::{Observer, Outcome, Phase, Statistics, Verdict};
 use crate::explicit::{Explicit, Tuning};
@@ -60,7 +61,10 @@ fn run(mut flags: Flags, console: &mut Console) -> Result<u8, String> {
         Ok(Loaded { model, .. }) if depends_on_order(model) => 1,
         _ => std::thread::available_parallelism().map_or(1, usize::from),
     });
-    console.greet(workers);
+    match flags.simulation {
+        Some(_) => tlc_simulate::greet(console, &flags.limits),
+        None => console.greet(workers),
+    }
     let Loaded { model, warnings } = match loaded {
         Ok(loaded) => loaded,
         Err(failure) => return Ok(refuse(failure, &flags.request.path, console)),
@@ -79,7 +83,10 @@ fn run(mut flags: Flags, console: &mut Console) -> Result<u8, String> {
     let listener = Listener { console, sources: &model.sources, first_violation: OnceLock::new() };
     let search =
         Explicit { tuning: (!flags.no_specialise).then(Tuning::default), profile: false, keep_going: flags.keep_going };
-    let outcome = keep(search.check(model, &flags.limits, &listener));
+    let outcome = keep(match &flags.simulation {
+        Some(simulation) => tlc_simulate::run(simulation, !flags.no_specialise, model, &flags.limits, console),
+        None => search.check(model, &flags.limits, &listener),
+    });
     // It stays if it holds a checkpoint.
     _ = flags.metadir.as_ref().map(fs::remove_dir);
     if outcome.verdict == Verdict::Ok && replayed.is_some_and(|states| outcome.statistics.distinct < states) {
@@ -88,14 +95,23 @@ fn run(mut flags: Flags, console: &mut Console) -> Result<u8, String> {
     listener.conclude(outcome);
 
     let written = write_traces(&flags, outcome, model, console)
-        .and_then(|()| survey::run(&flags, dump, outcome, model, console))
+        .and_then(|()| match (&flags.simulation, flags.coverage) {
+            (Some(_), Some(_)) => {
+                tlc_simulate::coverage(outcome, model, console);
+                Ok(())
+            }
+            _ => survey::run(&flags, dump, outcome, model, console),
+        })
         .and_then(|()| {
             console
                 .user_file_failure()
                 .zip(flags.user_file.as_ref())
                 .map_or(Ok(()), |(error, path)| Err(unwritable(path, error)))
         });
-    console.totals(outcome);
+    match flags.simulation {
+        Some(_) => tlc_simulate::totals(console, &outcome.statistics),
+        None => console.totals(outcome),
+    }
     match written {
         Err(message) if outcome.verdict == Verdict::Ok => return Err(message),
         Err(message) => console.error(&message),
@@ -146,6 +162,7 @@ impl Listener<'_> {
         console.diagnostics(others.map(|(_, diagnostic)| diagnostic), sources);
         let shown = |first: &Outcome| first.verdict == outcome.verdict && first.trace == outcome.trace;
         match outcome.verdict {
+            Verdict::Ok if outcome.statistics.sample.is_some() => tlc_simulate::success(console),
             Verdict::Ok => console.success(&outcome.statistics),
             _ if self.first_violation.get().is_some_and(shown) => {}
             _ => console.violation(outcome, sources),
@@ -187,7 +204,7 @@ fn write_traces(flags: &Flags, outcome: &Outcome, model: &Model, console: &Conso
     Ok(())
 }
 
-fn spare_sources(path: &Path, sources: &Sources) -> Result<(), String> {
+pub fn spare_sources(path: &Path, sources: &Sources) -> Result<(), String> {
     let Ok(target) = fs::canonicalize(path) else { return Ok(()) };
     let mut inputs = sources.files().iter().filter(|file| !file.built_in);
     match inputs.any(|file| fs::canonicalize(&file.path).is_ok_and(|input| input == target)) {
@@ -204,6 +221,6 @@ fn create(path: &Path, sources: &Sources) -> Result<File, String> {
         .map_err(|error| unwritable(path, &error))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> String {
+pub fn unwritable(path: &Path, error: &io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }

@@ -62,6 +62,16 @@ impl Mode {
 
 impl Compiler<'_, '_> {
     pub(super) fn action(&mut self, expr: &Expr, scope: &Scope, mode: Mode, then: Action) -> Action {
+        // Being enabled is not being taken.
+        match (mode.is_probe, self.runtime) {
+            (true, _) => self.unprobed_action(expr, scope, mode, then),
+            (_, runtime) => {
+                runtime.probes.around_action(expr.span, then, |then| self.unprobed_action(expr, scope, mode, then))
+            }
+        }
+    }
+
+    pub(super) fn unprobed_action(&mut self, expr: &Expr, scope: &Scope, mode: Mode, then: Action) -> Action {
         self.m.units.nodes += 1;
         if let Some(routed) = self.on_route(expr, scope, &mode, &then) {
             return routed;
@@ -288,6 +298,7 @@ impl Compiler<'_, '_> {
         }
         let place = mode.branch.as_ref().map(|_| self.place(source, scope));
         let (source, assigned) = (self.value(source, scope), mode.after_assignment(&then));
+        let assigned = mode.branch.iter().fold(assigned, |then, branch| branch.after_assignment(target, then));
         scope.site(expr).action(move |m| {
             let source = source.lazy(m)?;
             if !m.next[target].is_none() {

@@ -24,6 +24,9 @@ pub struct Branch {
     route: Vec<usize>,
     /// The body of the definition that names its steps, if that is not the innermost.
     named_by: Option<Span>,
+    is_watched: bool,
+    /// Bodies of definitions. The sampler tells whether a solution has come through one of them.
+    landmarks: Vec<Span>,
 }
 
 impl Branch {
@@ -42,6 +45,26 @@ impl Branch {
     pub fn named(&self, name: &str) -> Option<Branch> {
         let (_, body) = self.names.iter().rfind(|(own, _)| **own == *name)?;
         Some(Branch { named_by: Some(*body), ..self.clone() })
+    }
+
+    /// The same branch, reporting to the sampler's watcher.
+    pub fn watched(self) -> Branch {
+        Branch { is_watched: true, ..self }
+    }
+
+    pub fn with_landmarks(&self, bodies: &[Span]) -> Branch {
+        Branch { landmarks: bodies.into(), ..self.clone() }
+    }
+
+    /// What follows the assignment of a variable.
+    pub(super) fn after_assignment(&self, variable: usize, then: Action) -> Action {
+        if !self.is_watched {
+            return then;
+        }
+        action(move |m| match &m.sampler.watcher {
+            Some(watcher) if !watcher.allows(variable, m.next[variable]) => Ok(true),
+            _ => then(m),
+        })
     }
 
     fn through(&self, operand: usize) -> Branch {
@@ -102,21 +125,50 @@ impl Compiler<'_, '_> {
         Place { number: set.span.start.into(), is_fixed: self.flags(set, scope).is_constant() }
     }
 
+    fn watched_guard(&mut self, expr: &Expr, scope: &Scope, then: Action) -> Action {
+        let (condition, span) = (self.condition(expr, scope), expr.span);
+        action(move |m| {
+            let held = m.sampler.guards_held;
+            if !condition.holds(m)? {
+                m.sampler.watcher.iter().for_each(|watcher| watcher.guard_fails(m, span, held));
+                return Ok(true);
+            }
+            m.sampler.guards_held = held + 1;
+            let result = then(m);
+            m.sampler.guards_held = held;
+            result
+        })
+    }
+
     /// `None` for what is compiled as in any other action.
     pub(super) fn on_route(&mut self, expr: &Expr, scope: &Scope, mode: &Mode, then: &Action) -> Option<Action> {
         let branch = mode.branch.clone()?;
         if mode.is_named && branch.named_by == Some(expr.span) {
-            return Some(self.action(expr, scope, mode.unnamed(), then.clone()));
+            return Some(self.unprobed_action(expr, scope, mode.unnamed(), then.clone()));
+        }
+        if branch.landmarks.contains(&expr.span) {
+            let mut beyond = mode.clone();
+            beyond.branch = Some(Rc::new(branch.with_landmarks(&[])));
+            let body = self.unprobed_action(expr, scope, beyond, then.clone());
+            return Some(action(move |m| {
+                let outer = std::mem::replace(&mut m.sampler.is_past_landmark, true);
+                let result = body(m);
+                m.sampler.is_past_landmark = outer;
+                result
+            }));
         }
         let along = |route: &[usize]| {
             let mut mode = mode.clone();
-            mode.branch = Some(Rc::new(Branch { names: Vec::new(), route: route.into(), ..*branch }));
+            mode.branch = Some(Rc::new(Branch { route: route.into(), ..Branch::clone(&branch) }));
             mode
         };
         if !scope.reads_next(self.flags(expr, scope)) {
             // In how many ways a guard holds does not matter here.
             let is_call = matches!(scope.referent(expr, self.runtime), Some((Meaning::Operator(..), _)));
-            return (!is_call || !mode.is_named).then(|| self.test(expr, scope, then.clone()));
+            return (!is_call || !mode.is_named).then(|| match branch.is_watched {
+                true => self.watched_guard(expr, scope, then.clone()),
+                false => self.test(expr, scope, then.clone()),
+            });
         }
         match (&expr.kind, &branch.route[..]) {
             (Kind::Op(Op::Or, parts), [taken, rest @ ..]) => {

@@ -48,6 +48,10 @@ impl Compiler<'_, '_> {
 
     /// In how many ways a guard is true. TLC follows each, even though they lead to the same states.
     pub(super) fn ways(&mut self, expr: &Expr, scope: &Scope) -> Code {
+        self.runtime.probes.around_value(expr.span, self.unprobed_ways(expr, scope))
+    }
+
+    fn unprobed_ways(&mut self, expr: &Expr, scope: &Scope) -> Code {
         if !self.branches(expr, scope, super::action::BRANCH_DEPTH) {
             let condition = self.condition(expr, scope);
             return Code::new(move |m| condition.holds(m).map(Value::bool));
@@ -94,6 +98,10 @@ impl Compiler<'_, '_> {
 
     /// A formula as a value, with a fork at each conjunction after which nothing else is evaluated.
     pub(super) fn check<const SPLIT: bool>(&mut self, expr: &Expr, scope: &Scope) -> Code {
+        self.runtime.probes.around_value(expr.span, self.unprobed_check::<SPLIT>(expr, scope))
+    }
+
+    fn unprobed_check<const SPLIT: bool>(&mut self, expr: &Expr, scope: &Scope) -> Code {
         let (site, flags) = (scope.site(expr), self.flags(expr, scope));
         match &expr.kind {
             _ if flags.is_constant() => {}

@@ -57,6 +57,10 @@ impl Clause {
 
 impl Compiler<'_, '_> {
     pub(super) fn value(&mut self, expr: &Expr, scope: &Scope) -> Code {
+        self.runtime.probes.around_value(expr.span, self.unprobed_value(expr, scope))
+    }
+
+    fn unprobed_value(&mut self, expr: &Expr, scope: &Scope) -> Code {
         self.m.units.nodes += 1;
         let is_folded = match &expr.kind {
             _ if scope.runs_once => false,
