@@ -34,6 +34,8 @@ pub mod symbolic;
 
 pub mod compare;
 
+pub mod threshold;
+
 pub mod report;
 
 pub mod cli;

@@ -8,6 +8,7 @@ use super::symbolic::{EngineName, SymbolicOptions, conflict};
 use crate::engine::{Engine, Limits, Verdict};
 use crate::explicit::{Explicit, Tuning};
 use crate::symbolic::Induction;
+use crate::threshold::is_automaton;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,7 +38,7 @@ pub struct Check {
     #[arg(long)]
     resume: bool,
 
-    /// How to check [default: explicit]
+    /// How to check [default: explicit; for a .ta file, parameterized]
     #[arg(long, help_heading = "Engine")]
     engine: Option<EngineName>,
     /// Use only the plain evaluator, which is slower
@@ -59,8 +60,12 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, output: Output) -> Verdict {
-        let name =
-            self.engine.unwrap_or(if self.inductive.is_some() { EngineName::Symbolic } else { EngineName::Explicit });
+        let mut request = self.symbolic.request(self.subject);
+        let name = self.engine.unwrap_or(match self.inductive {
+            Some(_) => EngineName::Symbolic,
+            None if is_automaton(&request.path) => EngineName::Parameterized,
+            None => EngineName::Explicit,
+        });
         let explicit_only = [
             ("--state-dir", self.state_dir.is_some()),
             ("--checkpoint-every", self.checkpoint_every.is_some()),
@@ -81,7 +86,9 @@ impl Check {
             resume: self.resume,
             ..self.allowance.limits()
         };
-        let mut request = self.symbolic.request(self.subject);
+        if name == EngineName::Parameterized {
+            return super::threshold::check(&request, self.symbolic.engine().program, &limits, &self.show, output);
+        }
         request.invariants.extend(self.inductive.clone());
         let loaded = match load(&request, output) {
             Ok(loaded) => loaded,

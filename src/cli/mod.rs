@@ -16,6 +16,7 @@ mod simulate;
 mod subject;
 mod symbolic;
 mod test;
+mod threshold;
 mod tlc;
 mod tlc_simulate;
 mod translate;

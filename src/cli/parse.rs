@@ -6,6 +6,7 @@ use crate::engine::Verdict;
 use crate::quint;
 use crate::report::stream::Stream;
 use crate::report::without_search;
+use crate::threshold;
 use crate::tla::{self, Request};
 use std::path::PathBuf;
 
@@ -25,6 +26,7 @@ impl Parse {
     pub fn run(self, output: Output) -> Verdict {
         let request = Request { path: self.file, libs: self.libs, ..Request::default() };
         let parse = match (quint::is_quint(&request.path), self.syntax_only) {
+            _ if threshold::is_automaton(&request.path) => threshold::check_syntax,
             (true, true) => quint::parse_syntax,
             (true, false) => quint::parse,
             (false, true) => tla::parse_syntax,

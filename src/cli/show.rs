@@ -27,12 +27,12 @@ const WALKED_STATES: u64 = 100_000;
 pub struct Show {
     /// Show every variable in every state of a counterexample, not only what changed
     #[arg(long)]
-    full_states: bool,
+    pub full_states: bool,
     /// List the steps of each action, and the subexpressions that were never reached or never true
     #[arg(long)]
-    coverage: bool,
+    pub coverage: bool,
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
 }
 
 #[derive(clap::Args)]
@@ -40,10 +40,10 @@ pub struct Show {
 pub struct Files {
     /// Write a page for a browser, with the result, the counterexample and coverage
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
-    /// Write the state graph for Graphviz; where no graph is searched, the counterexample
+    pub report: Option<PathBuf>,
+    /// Write the state graph for Graphviz; where no graph is searched, the counterexample or the threshold automaton
     #[arg(long, value_name = "FILE")]
-    dot: Option<PathBuf>,
+    pub dot: Option<PathBuf>,
 }
 
 /// Passes on the news of a run, and keeps the number of states up to each depth.

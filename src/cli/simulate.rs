@@ -4,7 +4,7 @@ use super::options::{self, Allowance};
 use super::output::Output;
 use super::show::Show;
 use super::subject::{Subject, load};
-use super::symbolic::{EngineName, SymbolicOptions};
+use super::symbolic::{EngineName, SymbolicOptions, conflict};
 use crate::engine::{Engine, Limits, Verdict};
 use crate::explicit::Tuning;
 use crate::simulate::Simulation;
@@ -70,6 +70,9 @@ impl Simulate {
             ("--from-reachable", self.from_reachable.is_some()),
             ("--no-specialise", self.no_specialise),
         ];
+        if self.engine == EngineName::Parameterized {
+            conflict("the parameterized engine does not simulate");
+        }
         self.symbolic.refuse_misfits(self.engine, &explicit_only);
         let limits = Limits { workers: self.workers, length: self.length, ..self.allowance.sampling_limits() };
         let loaded = match load(&self.symbolic.request(self.subject), output) {

@@ -5,13 +5,14 @@ use super::output::{Output, print_diagnostics};
 use super::process::keep;
 use crate::engine::Verdict;
 use crate::quint;
+use crate::threshold;
 use crate::tla::{self, Loaded, Request};
 use std::path::PathBuf;
 
 /// A specification and its behaviours.
 #[derive(clap::Args)]
 pub struct System {
-    /// The root module, a .tla or .qnt file
+    /// The root module, a .tla or .qnt file; or a threshold automaton, a .ta file
     file: PathBuf,
     #[command(flatten)]
     scope: Scope,
@@ -57,7 +58,11 @@ impl Subject {
 
 /// Shows any errors. As text it shows the warnings too; JSON has them in the result.
 pub fn load(request: &Request, output: Output) -> Result<&'static mut Loaded, Verdict> {
-    let load = if quint::is_quint(&request.path) { quint::load } else { tla::load };
+    let load = match &request.path {
+        path if quint::is_quint(path) => quint::load,
+        path if threshold::is_automaton(path) => threshold::load_instance,
+        _ => tla::load,
+    };
     let loaded = keep(load(request).map_err(|failure| output.failure(failure))?);
     if !output.json {
         print_diagnostics(&loaded.warnings, &loaded.model.sources);

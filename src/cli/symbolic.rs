@@ -14,6 +14,8 @@ pub enum EngineName {
     Explicit,
     /// Asks a solver about all behaviours up to a length
     Symbolic,
+    /// Checks a threshold automaton for all its parameters
+    Parameterized,
 }
 
 #[derive(clap::Args)]
@@ -39,8 +41,10 @@ impl SymbolicOptions {
     /// Ends the process if an option was given that the engine would ignore.
     pub fn refuse_misfits(&self, engine: EngineName, explicit_only: &[(&str, bool)]) {
         let (options, needed) = match engine {
-            EngineName::Symbolic => (explicit_only, "explicit"),
-            _ => (&[("--cinit", self.cinit.is_some()), ("--solver", self.solver.is_some())][..], "symbolic"),
+            EngineName::Symbolic | EngineName::Parameterized => (explicit_only, "explicit"),
+            EngineName::Explicit => {
+                (&[("--cinit", self.cinit.is_some()), ("--solver", self.solver.is_some())][..], "symbolic")
+            }
         };
         if let Some((option, _)) = options.iter().find(|(_, is_given)| *is_given) {
             conflict(&format!("{option} needs --engine {needed}"))

@@ -12,6 +12,7 @@ pub mod progress;
 pub mod stream;
 pub mod tally;
 pub mod text;
+pub mod threshold;
 pub mod tlc;
 pub mod validation;
 

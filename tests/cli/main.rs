@@ -11,6 +11,8 @@ mod report;
 mod simulate;
 mod solver;
 mod symbolic;
+mod threshold;
+mod threshold_oracle;
 mod tlc;
 mod translate;
 mod typecheck;
