@@ -59,6 +59,8 @@ pub struct Machine<'r> {
     /// Whether the current state is the frame's, and whether the next one is that with the memo's overlay.
     pub(super) sees_frame: [bool; 2],
     clock: usize,
+    /// The ticks of the clock that only took back an assignment.
+    retractions: usize,
     /// The loaned sink of [`Machine::solve`], with its lifetime erased.
     sink: Option<*mut Sink<'static>>,
     floor: scratch::Mark,
@@ -104,6 +106,7 @@ impl<'r> Machine<'r> {
             stamps: [Value::index(0), Value::index(1)],
             sees_frame: [false; 2],
             clock: 1,
+            retractions: 0,
             sink: None,
             floor: scratch::mark(),
             stack_limit: stack_height().saturating_sub(RECURSION_BYTES),
@@ -183,6 +186,19 @@ impl<'r> Machine<'r> {
         Value::index(self.clock)
     }
 
+    /// Some primed variables have lost their values.
+    #[inline(always)]
+    pub(super) fn note_retraction(&mut self) {
+        self.retractions += 1;
+        self.stamps[1] = self.fresh_stamp();
+    }
+
+    /// While it is the same, nothing has changed but which values an action has assigned.
+    #[inline(always)]
+    pub(super) fn epoch(&self) -> usize {
+        self.clock - self.retractions
+    }
+
     pub fn current(&self) -> &[Value] {
         &self.current
     }
@@ -256,7 +272,7 @@ impl<'r> Machine<'r> {
         let result = then(self);
         self.next[target] = Value::NONE;
         self.unassigned += is_variable;
-        self.stamps[1] = self.fresh_stamp();
+        self.note_retraction();
         result
     }
 

@@ -59,13 +59,14 @@ impl Machine<'_> {
 
     fn has_function<const FORK: bool>(&mut self, set: Value, value: Value) -> Result<bool> {
         let items = set.items();
-        if set.is(Form::FunctionSet) && FORK && layout::is_sparse(value) && !self.frame.is_patched(value) {
+        if !set.is(Form::Product) && FORK && layout::is_sparse(value) && !self.frame.is_patched(value) {
             let domain = self.domain(value)?;
             return self.fork(2, |m, part| match part {
+                0 if set.is(Form::Sequences) => Ok(function::is_tuple_domain(m.members(domain)?)),
                 0 => m.equal(domain, items[0]),
                 _ => m.fork_members(domain, |m, key| {
                     let result = m.apply(value, key)?;
-                    m.contains(items[1], result)
+                    m.contains(items[items.len() - 1], result)
                 }),
             });
         }

@@ -160,3 +160,10 @@ fn a_wide_level_is_checked_before_it_is_expanded() {
     let outcome = check(r"VARIABLE x Init == x = 0 Next == x' \in 1..2000 Inv == x # 1500", "INVARIANT Inv");
     assert_eq!((outcome.verdict, outcome.statistics.generated), (Verdict::Invariant, 2001));
 }
+
+#[test]
+fn a_primed_definition_follows_the_variables_that_it_mentions() {
+    let module = r"Double == 2 * x Below == {n \in 0..9 : n < Double} Sum == Double + y
+        Init == x = 0 /\ y = 0 Next == x' \in 0..3 /\ y' \in 0..9 /\ y' \in Below' /\ Sum' # 5";
+    expect(module, "", "Ok 12/133");
+}

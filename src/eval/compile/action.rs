@@ -454,7 +454,7 @@ impl Machine<'_> {
         for (_, &variable) in variables.iter().enumerate().filter(|(bit, _)| fresh >> bit & 1 == 1) {
             self.next[variable] = Value::NONE;
         }
-        self.stamps[1] = self.fresh_stamp();
+        self.note_retraction();
         result
     }
 }

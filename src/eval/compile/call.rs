@@ -170,6 +170,8 @@ impl Compiler<'_, '_> {
                     // A recursion may come back to the definition, and would wait for itself.
                     let is_shared = !flags.contains(Flags::RECURSIVE) || !self.runtime.is_cyclic(id);
                     code = Code::Constant(Constant::new(code, is_shared.then_some(id.0 as usize)));
+                } else if is_primed && !flags.contains(Flags::PRIME) {
+                    code = self.kept_while_unchanged(code, &def.body);
                 }
                 let code = Rc::new(code);
                 self.m.units.definitions.insert((id, is_primed), Some(code.clone()));

@@ -7,6 +7,7 @@ mod branch;
 mod call;
 mod guard;
 mod memo;
+mod primed;
 mod sieve;
 mod update;
 mod value;

@@ -10,6 +10,9 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 /// Set aside for the program, the model and the allocator.
 const RESERVED: u64 = 16 << 20;
 
+/// Left for what the model's data grows by between reviews.
+const HEADROOM: u64 = 32 << 20;
+
 /// Any machine has this much for an account, so small runs need not ask.
 const TRIFLE: u64 = 2 << 20;
 
@@ -93,7 +96,7 @@ impl Store {
             (Account::Graph, true) => 32,
             (Account::Scratch, _) => 8,
         };
-        let free = self.budget().saturating_sub(self.pinned.load(Relaxed));
+        let free = self.budget().saturating_sub(self.pinned.load(Relaxed) + HEADROOM.min(self.budget() / 8));
         usize::try_from(free.max(self.budget() / 8) / 100 * percent).unwrap_or(usize::MAX)
     }
 
