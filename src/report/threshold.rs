@@ -47,7 +47,11 @@ impl Page<'_> {
             };
             _ = writeln!(text, "      {CHANGED}{shown}{CHANGED:#}");
         }
-        let ending = if finding.is_safety { "It ends in" } else { "It stays for ever in" };
+        let ending = match run.cycle {
+            Some(cycle) => &format!("It repeats steps {} to {} for ever, from", cycle + 1, run.steps.len()),
+            None if finding.is_safety => "It ends in",
+            None => "It stays for ever in",
+        };
         text + &format!("{BOLD}{ending}{BOLD:#} {}\n\n", whole(&configurations[run.steps.len()]))
     }
 

@@ -156,6 +156,14 @@ impl Formula {
         self.descendants().any(|part| matches!(part, Formula::Always(_) | Formula::Eventually(_) | Formula::Next(_)))
     }
 
+    /// The outermost parts under `[]` or `<>`: those that speak of more than the start of a run.
+    pub fn lasting_parts(&self) -> Vec<&Formula> {
+        match self {
+            Formula::Always(_) | Formula::Eventually(_) => vec![self],
+            _ => self.children().iter().flat_map(Formula::lasting_parts).collect(),
+        }
+    }
+
     /// Whether a finite run can show that it fails.
     pub fn is_safety(&self) -> bool {
         !self.descendants().any(|part| matches!(part, Formula::Eventually(_)))

@@ -1,7 +1,7 @@
 //! What a violating run must do, in a form that speaks of few configurations.
 //!
 //! Any configuration may last for ever, so it suffices to look at runs that end in one. The exception is a goal that
-//! wants several things infinitely often, of an automaton that can keep moving.
+//! wants several things infinitely often, of an automaton that can keep moving: that needs runs which end in a cycle.
 
 use super::automaton::{Automaton, Role};
 use super::formula::{Formula, Linear};
@@ -44,23 +44,35 @@ fn condensed(formula: &Formula, automaton: &Automaton) -> Formula {
 }
 
 impl Goal {
+    /// For runs that come to rest.
     pub fn new(formula: &Formula, automaton: &Automaton) -> Goal {
+        Goal::of(formula, automaton, true)
+    }
+
+    /// For runs that end in a cycle.
+    pub fn circling(formula: &Formula, automaton: &Automaton) -> Goal {
+        Goal::of(formula, automaton, false)
+    }
+
+    fn of(formula: &Formula, automaton: &Automaton, rests: bool) -> Goal {
         if !formula.is_temporal() {
             return Goal::Now(condensed(formula, automaton));
         }
-        let inner = |body: &Formula| Box::new(Goal::new(body, automaton));
+        let inner = |body: &Formula| Box::new(Goal::of(body, automaton, rests));
         let parts = |join: fn(Vec<Formula>) -> Formula| {
             let (temporal, plain): (Vec<_>, Vec<_>) =
                 formula.children().iter().cloned().partition(Formula::is_temporal);
             let plain = (!plain.is_empty()).then(|| join(plain));
-            plain.iter().chain(&temporal).map(|part| Goal::new(part, automaton)).collect()
+            plain.iter().chain(&temporal).map(|part| Goal::of(part, automaton, rests)).collect()
         };
         match (formula, &formula.children()[0]) {
-            (Formula::Always(_), Formula::Eventually(body)) | (Formula::Eventually(_), Formula::Always(body)) => {
+            (Formula::Always(_), Formula::Eventually(body)) | (Formula::Eventually(_), Formula::Always(body))
+                if rests =>
+            {
                 Goal::Finally(condensed(body, automaton))
             }
             (Formula::Always(_), body @ Formula::All(parts)) if body.is_temporal() => {
-                Goal::new(&Formula::all(parts.iter().map(|part| Formula::Always(part.clone().into()))), automaton)
+                *inner(&Formula::all(parts.iter().map(|part| Formula::Always(part.clone().into()))))
             }
             (Formula::Always(body), _) => Goal::Always(inner(body)),
             (Formula::Eventually(body), _) => Goal::Eventually(inner(body)),

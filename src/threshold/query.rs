@@ -3,11 +3,15 @@
 use super::automaton::{Automaton, Role};
 use super::formula::{Formula, Linear};
 use super::goal::Goal;
+use super::run::{Run, joined_with_later};
 use crate::solver::{Assignment, Bounds, Failure, Int, Lit, Program, Smt, Stop, Terms};
 use num_bigint::BigInt;
+use std::time::{Duration, Instant};
 
 /// Values in a counterexample stay below this, so that replaying it cannot overflow.
 const MAX_VALUE: i64 = 1 << 32;
+/// The most time that is spent on making a counterexample smaller.
+const MINIMISING: Duration = Duration::from_millis(500);
 
 /// Why a specification is neither proved nor refuted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,43 +125,68 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// The truth of a goal at each of a run's points. `between` gives what `[]` demands of a state formula after the
-    /// point with some index and before the next, and hears under which condition it is demanded.
+    /// The truth of a goal at each of a run's points, the last of which is like the one at `loop_start`. `between` gives
+    /// what `[]` demands of a state formula after the point with some index and before the next, and hears under which
+    /// condition it is demanded.
     pub fn reached(
         &mut self,
         goal: &Goal,
-        points: &[Configuration],
+        (points, loop_start): (&[Configuration], usize),
         between: &mut impl FnMut(&mut Self, &Formula, usize, Lit) -> Lit,
     ) -> Vec<Lit> {
-        let last = points.len() - 1;
+        let (last, lasso) = (points.len() - 1, (points, loop_start));
         match goal {
             Goal::Now(formula) => points.iter().map(|values| self.truth(formula, values)).collect(),
             Goal::Finally(formula) => vec![self.truth(formula, &points[last]); points.len()],
             Goal::All(parts) | Goal::Any(parts) => {
-                let parts: Vec<_> = parts.iter().map(|part| self.reached(part, points, between)).collect();
+                let parts: Vec<_> = parts.iter().map(|part| self.reached(part, lasso, between)).collect();
                 let join = |point: usize| {
                     let lits = parts.iter().map(|part| part[point]);
                     if matches!(goal, Goal::All(_)) { self.terms.all(lits) } else { self.terms.any(lits) }
                 };
                 (0..=last).map(join).collect()
             }
-            Goal::Next(body) => self.reached(body, points, between)[1..].iter().copied().chain([Lit::FALSE]).collect(),
-            Goal::Eventually(body) | Goal::Always(body) => {
-                let mut lits = self.reached(body, points, between);
-                for point in (0..last).rev() {
-                    if matches!(goal, Goal::Eventually(_)) {
-                        lits[point] = self.terms.or(lits[point], lits[point + 1]);
-                        continue;
-                    }
-                    lits[point] = self.terms.and(lits[point], lits[point + 1]);
-                    if let Goal::Now(formula) = &**body {
-                        let kept = between(self, formula, point, lits[point]);
-                        lits[point] = self.terms.and(lits[point], kept);
-                    }
-                }
-                lits
+            Goal::Next(body) => self.reached(body, lasso, between)[1..].iter().copied().chain([Lit::FALSE]).collect(),
+            Goal::Eventually(body) => {
+                joined_with_later(self.reached(body, lasso, between), loop_start, |a, b| self.terms.or(a, b))
+            }
+            Goal::Always(body) => {
+                let (at_points, mut point) = (self.reached(body, lasso, between), last);
+                joined_with_later(at_points, loop_start, |now, later| {
+                    point -= 1;
+                    let ends = self.terms.and(now, later);
+                    let Goal::Now(formula) = &**body else { return ends };
+                    let kept = between(self, formula, point, ends);
+                    self.terms.and(ends, kept)
+                })
             }
         }
+    }
+
+    /// Looks for a while for a violation with smaller numbers at its `start`. `realise` makes a run of a solution.
+    pub fn minimised(
+        &mut self,
+        mut run: Run,
+        start: &[Int],
+        assumptions: &[Lit],
+        stop: Stop,
+        realise: impl Fn(&mut Assignment) -> Option<Run>,
+    ) -> Run {
+        let (began, size) = (Instant::now(), self.terms.sum(start.iter().copied()));
+        let stop = &|| stop() || began.elapsed() > MINIMISING;
+        let mut least = 0;
+        while let known = run.initial.iter().sum::<i64>()
+            && least < known
+        {
+            let middle = least.midpoint(known - 1);
+            let is_small = !self.at_least(size, middle + 1);
+            let Ok(solution) = self.solve(&[assumptions, &[is_small]].concat(), stop) else { break };
+            match solution.and_then(|mut solution| realise(&mut solution)) {
+                Some(smaller) => run = smaller,
+                None => least = middle + 1,
+            }
+        }
+        run
     }
 
     /// A solution with small parameters and few steps, if it is quickly found, and else the given one.

@@ -61,13 +61,16 @@ impl Finding {
                 .collect()
         };
         let steps = [None].into_iter().chain(labels).zip(run.configurations(automaton));
-        let steps = steps.map(|(action, values)| Step { action, state: state(values) }).collect();
-        Some(Trace { steps, loop_start: (!self.is_safety).then_some(run.steps.len()), ..Trace::default() })
+        let mut steps: Vec<_> = steps.map(|(action, values)| Step { action, state: state(values) }).collect();
+        let loop_action = run.cycle.and_then(|_| steps.pop()?.action);
+        let loop_start = run.cycle.or((!self.is_safety).then_some(run.steps.len()));
+        Some(Trace { steps, loop_start, loop_action, ..Trace::default() })
     }
 
     /// The violation comes to rest where no rule of the file lets a process idle.
     fn lacks_self_loop(&self, automaton: &Automaton) -> bool {
-        let last = self.run.as_ref().filter(|_| !self.is_safety).and_then(|run| run.configurations(automaton).pop());
+        let resting = self.run.as_ref().filter(|run| !self.is_safety && run.cycle.is_none());
+        let last = resting.and_then(|run| run.configurations(automaton).pop());
         last.is_some_and(|last| {
             !automaton.rules.iter().any(|it| it.is_idle() && last[it.from] > 0 && it.guard.holds(&last))
         })

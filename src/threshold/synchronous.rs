@@ -7,7 +7,7 @@ use super::formula::{Formula, Linear};
 use super::goal::Goal;
 use super::query::{Configuration, Query, Undecided, numbers};
 use super::run::{Batch, Run};
-use crate::solver::{Int, Lit, Program, Stop};
+use crate::solver::{Assignment, Int, Lit, Program, Stop};
 
 /// In phases.
 const MAX_DIAMETER: usize = 8;
@@ -111,6 +111,23 @@ pub fn never_stuck(automaton: &Automaton) -> Formula {
     Formula::Always(Formula::all(automaton.with_role(Role::Location).map(may_leave)).into())
 }
 
+/// `counts` are by round and rule.
+fn replayed(
+    automaton: &Automaton,
+    violation: &Formula,
+    start: &[Int],
+    counts: &[Vec<Int>],
+    solution: &mut Assignment,
+) -> Result<Run, Undecided> {
+    let mut run = Run::starting_in(numbers(solution, start)?);
+    for counts in counts {
+        let batches = numbers(solution, counts)?.into_iter().enumerate();
+        run.steps.push(batches.filter(|it| it.1 > 0).map(|(rule, count)| Batch { rule, count }).collect());
+    }
+    let unfit = || Undecided::Limit("the solver's counterexample is no run of the automaton".into());
+    run.shows(automaton, violation).then_some(run).ok_or_else(unfit)
+}
+
 /// `diameter` is asked for only once the shortest runs have shown nothing.
 pub fn decide(
     automaton: &Automaton,
@@ -133,17 +150,13 @@ pub fn decide(
     let (mut points, mut counts) = (vec![query.initial(violation)], Vec::<Vec<Int>>::new());
     let mut is_empty = automaton.starts_at_zero(violation);
     loop {
-        let is_reached = query.reached(&goal, &points, &mut |_, _, _, _| Lit::TRUE)[0];
+        let is_reached = query.reached(&goal, (&points, counts.len()), &mut |_, _, _, _| Lit::TRUE)[0];
         if let Some(solution) = query.solve(&[is_reached], stop)? {
             let size = query.terms.sum(points[0].iter().copied());
             let mut solution = query.shrunk(solution, size, &[is_reached], stop)?;
-            let mut run = Run { initial: numbers(&mut solution, &points[0])?, steps: Vec::new() };
-            for counts in &counts {
-                let batches = numbers(&mut solution, counts)?.into_iter().enumerate();
-                run.steps.push(batches.filter(|it| it.1 > 0).map(|(rule, count)| Batch { rule, count }).collect());
-            }
-            let unfit = || Undecided::Limit("the solver's counterexample is no run of the automaton".into());
-            return run.shows(automaton, violation).then_some(Some(run)).ok_or_else(unfit);
+            let realise = |solution: &mut Assignment| replayed(automaton, violation, &points[0], &counts, solution);
+            let run = realise(&mut solution)?;
+            return Ok(Some(query.minimised(run, &points[0], &[is_reached], stop, |it| realise(it).ok())));
         }
         if counts.len() >= depth(1) {
             let known = diameter();

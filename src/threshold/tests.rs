@@ -27,11 +27,23 @@ fn replay_rejects_what_is_no_run() {
     let text = automaton(&format!("0: a -> b when (x < 2) {COUNT_X}"), "true");
     let automaton = load(&request(&text)).unwrap().automaton;
     let is_run = |n, t, a, count| {
-        let run = Run { initial: vec![0, 0, n, t, a, 0, 0, 0], steps: vec![vec![Batch { rule: 0, count }]] };
+        let run =
+            Run { initial: vec![0, 0, n, t, a, 0, 0, 0], steps: vec![vec![Batch { rule: 0, count }]], cycle: None };
         run.shows(&automaton, &Formula::TRUE)
     };
     assert!(is_run(4, 1, 4, 2));
     assert_eq!([is_run(4, 1, 4, 3), is_run(1, 0, 1, 2), is_run(3, 1, 3, 1), is_run(4, 1, 3, 1)], [false; 4]);
+}
+
+#[test]
+fn replay_rejects_a_cycle_that_cannot_go_on() {
+    let is_run = |guard: &str, length: usize| {
+        let text = automaton(&format!("0: a -> b when ({guard}) {COUNT_X} 1: b -> a when (true);"), "[]<>(b > 0)");
+        let Task { automaton, chosen, .. } = load(&request(&text)).unwrap();
+        let steps = (0..length).map(|rule| vec![Batch { rule, count: 1 }]).collect();
+        Run { initial: vec![0, 0, 1, 0, 1, 0, 0, 0], steps, cycle: Some(0) }.shows(&automaton, &chosen[0].formula)
+    };
+    assert_eq!([is_run("true", 2), is_run("true", 1), is_run("x < 9", 2)], [true, false, false]);
 }
 
 #[test]

@@ -165,7 +165,15 @@ fn a_set_stays_occupied_only_if_it_is_handed_over() {
 fn a_run_that_never_rests_is_not_overlooked() {
     let settles = "N == 1 -> (<>[](a == 0) || <>[](b == 0))";
     expect("0: a -> b when (true);", settles, "ok");
-    expect("0: a -> b when (true); 1: b -> a when (true);", settles, "incomplete");
+    let circle = |guard, update| format!("0: a -> b when ({guard}) {update} 1: b -> a when (true);");
+    expect(&circle("x < 9", COUNT_X), settles, "ok");
+    expect(&circle("T > 0", ";"), settles, "ok");
+    expect(&circle("true", COUNT_X), &format!("[](x < 9) -> ({settles})"), "ok");
+    expect(&circle("true", COUNT_X), settles, "property");
+    let trace = &result(&circle("true", ";"), settles)["trace"];
+    let cycle = &trace["states"].as_array().unwrap()[trace["loop"].as_u64().unwrap() as usize..];
+    assert!(["a", "b"].iter().all(|location| cycle.iter().any(|state| state[location]["#bigint"] == "1")), "{trace}");
+    assert!(trace["#meta"]["loop_action"].is_object());
 }
 
 #[test]

@@ -26,6 +26,7 @@ const SHAPES: Words = &[
     "<>[](l0 == 0 && P) -> <>Q",
     "<>[](l0 + l1 == 0) -> [](P -> <>Q)",
     "[]<>(l0 == 0 && (x < 1 || P)) && R -> <>(x >= 1 && Q)",
+    "[]<>P && []<>!P -> <>[]Q",
 ];
 const ROUND_GUARDS: Words = &["true", "l1 >= T + 1", "l1 + l2 < N - T", "l0 == 0", "l2 > l1", "l3 < 1"];
 const ROUND_SHAPES: Words = &["[](l3 < N || P)", "Q -> [](l3 < 2 || P)", "[](l2 > 0 && P -> X [](l3 < 2 || Q))"];

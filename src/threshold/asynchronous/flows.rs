@@ -44,14 +44,17 @@ pub struct Flows<'a> {
     pub query: Query<'a>,
     pub points: Vec<Configuration>,
     pub stretches: Vec<Stretch>,
+    /// The stretches from this one on, if there are any, form a cycle.
+    pub loop_start: usize,
 }
 
 impl<'a> Flows<'a> {
-    /// The runs of so many stretches that reach the goal.
+    /// The runs that reach the goal, with so many stretches before any cycle.
     pub fn new(problem: &Problem<'a>, precision: &Precision, length: usize) -> Self {
         let mut query = Query::new(problem.automaton, problem.program);
         let (mut points, mut stretches) = (vec![query.initial(problem.violation)], Vec::new());
-        for index in 0..length {
+        let turn = if precision.is_cautious && problem.turn > 0 { problem.turn.max(length) } else { problem.turn };
+        for index in 0..length + turn {
             let counts: Vec<_> = problem.moves.all.iter().map(|_| query.natural()).collect();
             let total = query.terms.sum(counts.iter().copied());
             let stretch = Stretch { counts, demands: Vec::new(), is_single: !query.at_least(total, 2) };
@@ -62,7 +65,10 @@ impl<'a> Flows<'a> {
             points.push(end);
             stretches.push(stretch);
         }
-        let reached = query.reached(problem.goal, &points, &mut |query, formula, index, condition| {
+        if turn > 0 {
+            close_cycle(&mut query, problem, &points[length], &points[length + turn]);
+        }
+        let reached = query.reached(problem.goal, (&points, length), &mut |query, formula, index, condition| {
             let stretch = &stretches[index];
             let encoder = Encoder { problem, precision, start: &points[index], end: &points[index + 1], stretch };
             let kept = match precision.is_cautious {
@@ -76,7 +82,7 @@ impl<'a> Flows<'a> {
             kept
         });
         query.require(reached[0]);
-        Flows { query, points, stretches }
+        Flows { query, points, stretches, loop_start: length }
     }
 
     pub fn learn(&mut self, problem: &Problem, precision: &mut Precision, lemma: Lemma) {
@@ -84,6 +90,20 @@ impl<'a> Flows<'a> {
             Encoder { problem, precision, start: &ends[0], end: &ends[1], stretch }.lemma(&mut self.query, &lemma);
         }
         precision.lemmas.push(lemma);
+    }
+}
+
+/// An endless run returns to the same counters again and again, and in the end stops nearing what it will never reach.
+fn close_cycle(query: &mut Query, problem: &Problem, start: &[Int], end: &[Int]) {
+    for location in problem.automaton.with_role(Role::Location) {
+        let returns = query.terms.equal(start[location], end[location]);
+        query.require(returns);
+    }
+    let of_goal = problem.violation.constraints().filter_map(|linear| Some(problem.automaton.as_rising(linear)?.0));
+    for threshold in of_goal.chain(problem.thresholds.all.iter().cloned()) {
+        let [before, after] = [start, end].map(|values| query.value(&threshold, values));
+        let (is_reached, stays) = (query.at_least(before, 0), query.terms.equal(before, after));
+        query.require_if(!is_reached, stays);
     }
 }
 

@@ -14,11 +14,11 @@ pub use thresholds::Thresholds;
 use super::automaton::{Automaton, Role};
 use super::formula::Formula;
 use super::goal::{Goal, recurrences};
-use super::query::{Undecided, numbers, too_large};
+use super::query::{Configuration, Undecided, numbers, too_large};
 use super::run::{MAX_FIRINGS, Run};
 use super::{Decision, spawn};
 use crate::solver::{Assignment, Failure, Program, Stop};
-use flows::{Flows, Lemma, Precision};
+use flows::{Flows, Lemma, Precision, Stretch};
 use moves::Moves;
 use schedule::{Obstacle, schedule};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -26,6 +26,8 @@ use thresholds::Mask;
 
 /// Refinements before the second search starts.
 const HEAD_START: usize = 2;
+/// With more counts than this in a query, a smaller counterexample costs more than finding the first.
+const MOST_MINIMISED: usize = 500;
 
 pub struct Problem<'a> {
     automaton: &'a Automaton,
@@ -36,6 +38,8 @@ pub struct Problem<'a> {
     /// The thresholds that the goal watches between waypoints.
     watched: Mask,
     moves: Moves<'a>,
+    /// The stretches in one turn of the cycle that a run ends in; 0 if it comes to rest.
+    turn: usize,
     program: Program,
 }
 
@@ -55,25 +59,31 @@ pub fn decide(
     may_race: bool,
     stop: &(dyn Fn() -> bool + Sync),
 ) -> Decision {
-    let goal = &Goal::new(violation, automaton);
-    let constraints = goal.watched();
-    let moves = Moves::new(automaton, thresholds, violation, &constraints)?;
-    let watched = constraints.iter().fold(0, |mask, linear| mask | thresholds.of(automaton, linear));
-    let problem = Problem { automaton, thresholds, violation, goal, watched, moves, program };
-
-    let mut precision = problem.coarsest();
-    let found = match problem.refine(&mut precision, HEAD_START, stop)? {
-        Some(found) => found,
-        None => problem.race(precision, may_race, stop)?,
+    let search = |goal: &Goal, turn: usize| {
+        let constraints = goal.watched();
+        let moves = Moves::new(automaton, thresholds, violation, &constraints)?;
+        let watched = constraints.iter().fold(0, |mask, linear| mask | thresholds.of(automaton, linear));
+        let problem = Problem { automaton, thresholds, violation, goal, watched, moves, turn, program };
+        Ok::<_, Undecided>((problem.decide(may_race, stop), problem.moves.may_run_forever))
     };
-    if found.is_none() && problem.moves.may_run_forever && recurrences(violation) > 1 {
-        let reason = "no run that comes to rest violates it, but one that keeps circling through the rules might";
-        return Err(Undecided::Limit(reason.into()));
+    let (resting, may_run_forever) = search(&Goal::new(violation, automaton), 0)?;
+    if matches!(resting, Ok(Some(_))) || !may_run_forever || recurrences(violation) <= 1 {
+        return resting;
     }
-    Ok(found)
+    // One turn passes a witness for each `<>` that has infinitely many. Coming to rest is a turn without firings.
+    let witnesses = violation.descendants().filter(|part| matches!(part, Formula::Eventually(_))).count();
+    search(&Goal::circling(violation, automaton), witnesses)?.0
 }
 
 impl Problem<'_> {
+    fn decide(&self, may_race: bool, stop: &(dyn Fn() -> bool + Sync)) -> Decision {
+        let mut precision = self.coarsest();
+        match self.refine(&mut precision, HEAD_START, stop)? {
+            Some(found) => Ok(found),
+            None => self.race(precision, may_race, stop),
+        }
+    }
+
     fn coarsest(&self) -> Precision {
         let mut looping: Vec<_> = self.moves.all.iter().filter(|it| it.rule.from == it.rule.to).collect();
         looping.dedup_by_key(|it| it.rule.from);
@@ -151,26 +161,43 @@ impl Problem<'_> {
             let solved = flows.query.solve(&[], stop)?;
             let Some(solution) = solved else { return Ok(Attempt::Impossible) };
             let mut solution = flows.query.shrunk(solution, size, &[], stop)?;
-            match self.realise(&flows, &mut solution)? {
-                Ok(run) => return Ok(Attempt::Violation(run)),
-                Err(Obstacle::Thresholds(blamed)) => {
-                    let initial = numbers(&mut solution, &flows.points[0])?;
-                    let is_taken =
-                        |at: usize| flows.stretches.iter().any(|it| solution.number(it.counts[at]) > 0.into());
-                    let taken: Vec<_> = (0..self.moves.all.len()).map(is_taken).collect();
-                    return Ok(
-                        wander::wander(self, &initial, &taken).map_or(Attempt::Spurious(blamed), Attempt::Violation)
-                    );
+            let Flows { query, points, stretches, loop_start } = &mut flows;
+            let realise = |solution: &mut Assignment| self.realise(points, stretches, *loop_start, solution);
+            let wander = |solution: &mut Assignment| {
+                let initial = numbers(solution, &points[0]).ok().filter(|_| self.turn == 0)?;
+                let is_taken = |at: usize| stretches.iter().any(|it| solution.number(it.counts[at]) > 0.into());
+                wander::wander(self, &initial, &(0..self.moves.all.len()).map(is_taken).collect::<Vec<_>>())
+            };
+            let run = match realise(&mut solution)? {
+                Ok(run) => run,
+                Err(Obstacle::Thresholds(blamed)) => match wander(&mut solution) {
+                    Some(run) => run,
+                    None => return Ok(Attempt::Spurious(blamed)),
+                },
+                Err(Obstacle::Lemma(lemma)) => {
+                    flows.learn(self, precision, lemma);
+                    continue;
                 }
-                Err(Obstacle::Lemma(lemma)) => flows.learn(self, precision, lemma),
-            }
+            };
+            return Ok(Attempt::Violation(match self.moves.all.len() * stretches.len() {
+                0..=MOST_MINIMISED => query.minimised(run, &points[0], &[], stop, |it| realise(it).ok()?.ok()),
+                _ => run,
+            }));
         }
     }
 
-    fn realise(&self, flows: &Flows, solution: &mut Assignment) -> Result<Result<Run, Obstacle>, Undecided> {
-        let mut run = Run { initial: numbers(solution, &flows.points[0])?, steps: Vec::new() };
-        let mut firings = 0;
-        for (start, stretch) in flows.points.iter().zip(&flows.stretches) {
+    fn realise(
+        &self,
+        points: &[Configuration],
+        stretches: &[Stretch],
+        loop_start: usize,
+        solution: &mut Assignment,
+    ) -> Result<Result<Run, Obstacle>, Undecided> {
+        let (mut run, mut firings) = (Run::starting_in(numbers(solution, &points[0])?), 0);
+        for (index, (start, stretch)) in points.iter().zip(stretches).enumerate() {
+            if index == loop_start {
+                run.cycle = Some(run.steps.len());
+            }
             let (values, counts) = (numbers(solution, start)?, numbers(solution, &stretch.counts)?);
             firings += counts.iter().sum::<i64>();
             if firings > MAX_FIRINGS {
@@ -182,6 +209,7 @@ impl Problem<'_> {
                 Err(obstacle) => return Ok(Err(obstacle)),
             }
         }
+        run.cycle.take_if(|&mut cycle| cycle == run.steps.len());
         Ok(if run.shows(self.automaton, self.violation) { Ok(run) } else { Err(Obstacle::Thresholds(Vec::new())) })
     }
 }

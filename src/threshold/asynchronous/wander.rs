@@ -18,7 +18,7 @@ pub fn wander(problem: &Problem, initial: &[i64], is_favoured: &[bool]) -> Optio
         Some(walk(problem, initial, is_favoured, seed, &mut budget)).filter(|run| budget > 0 && shows(problem, run))
     })?;
     if !problem.goal.is_lasting() {
-        let prefix = |length: usize| Run { initial: run.initial.clone(), steps: run.steps[..length].to_vec() };
+        let prefix = |length: usize| Run { steps: run.steps[..length].to_vec(), ..run.clone() };
         run = prefix(Vec::from_iter(0..run.steps.len()).partition_point(|&length| !shows(problem, &prefix(length))));
     }
     Some(run)
@@ -29,7 +29,7 @@ fn shows(problem: &Problem, run: &Run) -> bool {
 }
 
 fn walk(problem: &Problem, initial: &[i64], is_favoured: &[bool], seed: u64, budget: &mut i64) -> Run {
-    let (mut run, mut values) = (Run { initial: initial.to_vec(), steps: Vec::new() }, initial.to_vec());
+    let (mut run, mut values) = (Run::starting_in(initial.to_vec()), initial.to_vec());
     for step in 0..MAX_STEPS {
         let (random, reached) = (xxh3_64_with_seed(&step.to_le_bytes(), seed), problem.thresholds.reached(&values));
         let is_enabled = |it: &Move| {
