@@ -5,6 +5,7 @@ use crate::engine::Verdict;
 use crate::quint;
 use crate::report::stream::Stream;
 use crate::report::{json, without_search};
+use crate::threshold;
 use crate::tla::{self, Failure, Parsed, Request};
 use crate::types;
 use std::path::PathBuf;
@@ -21,7 +22,14 @@ pub struct Typecheck {
 impl Typecheck {
     pub fn run(self, output: Output) -> Verdict {
         let request = Request { path: self.file, libs: self.libs, ..Request::default() };
-        let typecheck = if quint::is_quint(&request.path) { quint::typecheck } else { typecheck_tla };
+        let typecheck = match &request.path {
+            path if quint::is_quint(path) => quint::typecheck,
+            // Its parser tells numbers from conditions, and there are no other types.
+            path if threshold::is_automaton(path) => {
+                |request: &Request| Ok((Vec::new(), threshold::check_syntax(request)?))
+            }
+            _ => typecheck_tla,
+        };
         let (types, Parsed { sources, warnings }) = match typecheck(&request) {
             Ok(checked) => checked,
             Err(failure) => return output.failure(failure),

@@ -24,6 +24,30 @@ pub fn load_instance(request: &Request) -> Result<Loaded, Failure> {
     }
 }
 
+/// A Boolean variable that remembers of the past what a safety specification needs, so that it becomes an invariant.
+struct Memory {
+    variable: Expr,
+    first: Expr,
+    next: Expr,
+}
+
+/// Where a part of a specification must hold.
+#[derive(Clone)]
+enum Due {
+    /// In an initial state that meets the condition.
+    AtStart(Formula),
+    Wherever(Expr),
+}
+
+/// It is one of safety, and no choice in it is between temporal parts.
+fn can_be_invariant(formula: &Formula) -> bool {
+    let is_plain = |part: &Formula| match part {
+        Formula::Any(ways) => ways.iter().filter(|way| way.is_temporal()).count() <= 1,
+        _ => true,
+    };
+    formula.is_safety() && formula.descendants().all(is_plain)
+}
+
 struct Lowering<'a> {
     automaton: &'a Automaton,
     model: Model,
@@ -31,8 +55,7 @@ struct Lowering<'a> {
     values: Vec<i64>,
     /// By symbol; none for a parameter.
     variables: Vec<Option<ir::VariableId>>,
-    /// Variables that hold whether a formula was true in the previous round.
-    memories: Vec<(ir::VariableId, Formula)>,
+    memories: Vec<Memory>,
     /// Where what is being lowered stands.
     span: Span,
 }
@@ -131,37 +154,67 @@ impl<'a> Lowering<'a> {
         if self.automaton.phase.is_some() && !formula.is_safety() {
             return Err(Diagnostic::error(*span, "of a synchronous automaton, only safety is checked").into());
         }
-        match formula {
-            Formula::Always(body) if !body.is_temporal() => self.model.invariants.push(named(self.formula(body))),
-            _ => {
-                let misplaced = "with these engines, `X` must stand as in `[](p -> X q)`, where p is not temporal";
-                let expr = self.without_next(formula).ok_or_else(|| Diagnostic::error(*span, misplaced))?;
-                self.model.properties.push(named(expr));
-            }
+        if can_be_invariant(formula) {
+            let invariant = self.invariant(name, formula, Due::AtStart(Formula::TRUE));
+            self.model.invariants.push(named(invariant));
+        } else if formula.descendants().any(|part| matches!(part, Formula::Next(_))) {
+            let message = "with these engines, a specification with `X` may not choose between temporal parts";
+            return Err(Diagnostic::error(*span, message).into());
+        } else {
+            self.model.properties.push(named(self.formula(formula)));
         }
         Ok(())
     }
 
-    /// `[](p || X q)` is `[](p held a round ago || q)`, unless the `[]` begins later than the run.
-    fn without_next(&mut self, formula: &Formula) -> Option<Expr> {
-        let has_next = |formula: &Formula| formula.descendants().any(|part| matches!(part, Formula::Next(_)));
-        match formula {
-            _ if !has_next(formula) => Some(self.formula(formula)),
-            Formula::All(parts) | Formula::Any(parts) => {
-                let parts = parts.iter().map(|part| self.without_next(part)).collect::<Option<Vec<_>>>()?;
-                Some(self.op(if matches!(formula, Formula::All(_)) { Op::And } else { Op::Or }, parts))
+    /// Holds in every state of a behaviour exactly if the formula holds wherever it is due.
+    fn invariant(&mut self, name: &str, formula: &Formula, due: Due) -> Expr {
+        let (never, always) = (self.formula(&Formula::FALSE), self.formula(&Formula::TRUE));
+        let (body, due) = match (formula, due) {
+            (_, Due::Wherever(due)) if !formula.is_temporal() => {
+                return self.op(Op::Implies, [due, self.formula(formula)]);
             }
-            Formula::Always(body) => {
-                let parts = if let Formula::Any(parts) = &**body { &parts[..] } else { std::slice::from_ref(&**body) };
-                let (temporal, plain): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(Formula::is_temporal);
-                let [Formula::Next(then)] = &temporal[..] else { return None };
-                let memory = self.declare(&format!("exempt#{}", self.memories.len() + 1), self.span);
-                self.memories.push((memory, Formula::any(plain)));
-                let either = self.op(Op::Or, [Kind::Variable(memory).at(self.span), self.formula(then)]);
-                (!has_next(then)).then(|| self.op(Op::Always, [either]))
+            (Formula::All(parts), due) if formula.is_temporal() => {
+                let parts: Vec<_> = parts.iter().map(|part| self.invariant(name, part, due.clone())).collect();
+                return self.op(Op::And, parts);
             }
-            _ => None,
-        }
+            (Formula::Any(parts), due) if let Some(body) = parts.iter().find(|part| part.is_temporal()) => {
+                let unmet = Formula::all(parts.iter().filter(|part| !part.is_temporal()).map(Formula::negated));
+                match due {
+                    Due::AtStart(condition) => (body, Due::AtStart(Formula::all([condition, unmet]))),
+                    Due::Wherever(due) => (body, Due::Wherever(self.op(Op::And, [due, self.formula(&unmet)]))),
+                }
+            }
+            (Formula::Always(body), Due::AtStart(condition)) if condition == Formula::TRUE => {
+                (&**body, Due::Wherever(always))
+            }
+            (Formula::Always(body), Due::AtStart(condition)) => {
+                (&**body, Due::Wherever(self.remember(name, self.formula(&condition), |_, same| same).variable.clone()))
+            }
+            (Formula::Always(body), Due::Wherever(due)) => (
+                &**body,
+                Due::Wherever(self.remember(name, never, |it, before| it.op(Op::Or, [before, due])).next.clone()),
+            ),
+            (Formula::Next(body), Due::Wherever(due)) => {
+                (&**body, Due::Wherever(self.remember(name, never, |_, _| due).variable.clone()))
+            }
+            (_, Due::AtStart(condition)) => {
+                (formula, Due::Wherever(self.remember(name, self.formula(&condition), |_, _| never).variable.clone()))
+            }
+            (_, Due::Wherever(_)) => unreachable!("a safety specification has no other temporal parts"),
+        };
+        self.invariant(name, body, due)
+    }
+
+    /// `next` is given the new variable.
+    fn remember(&mut self, name: &str, first: Expr, next: impl FnOnce(&Self, Expr) -> Expr) -> &Memory {
+        let variable = self.declare(&format!("{name}__due{}", self.memories.len()), self.span);
+        let variable = Kind::Variable(variable).at(self.span);
+        let next = next(self, variable.clone());
+        self.memories.push_mut(Memory { variable, first, next })
+    }
+
+    fn memories_move_on(&self) -> impl Iterator<Item = Expr> {
+        self.memories.iter().map(|memory| self.becomes(memory.variable.clone(), memory.next.clone()))
     }
 
     fn init(&self) -> Expr {
@@ -176,9 +229,8 @@ impl<'a> Lowering<'a> {
                 most.map_or(self.op(Op::Nat, []), |most| self.op(Op::Range, [self.number(0), self.number(most)]));
             Kind::Op(Op::In, vec![self.counter(symbol), range]).at(self.automaton.symbols[symbol].span)
         };
-        let exempt =
-            |&(memory, _): &_| self.op(Op::Equal, [Kind::Variable(memory).at(self.span), self.formula(&Formula::TRUE)]);
-        let starts = self.counters().map(range).chain(self.memories.iter().map(exempt));
+        let first = |memory: &Memory| self.op(Op::Equal, [memory.variable.clone(), memory.first.clone()]);
+        let starts = self.counters().map(range).chain(self.memories.iter().map(first));
         self.op(Op::And, starts.chain(conditions.map(|condition| self.formula(condition))))
     }
 
@@ -194,41 +246,36 @@ impl<'a> Lowering<'a> {
                 None => unchanged.push(self.counter(symbol)),
             }
         }
+        parts.extend(self.memories_move_on());
         parts.push(self.op(Op::Unchanged, [self.op(Op::Tuple, unchanged)]));
         self.define(&format!("rule {}", rule.number), self.op(Op::And, parts))
     }
 
-    /// Chooses for one rule after the other how many of the processes that are left take it.
+    /// Chooses for one rule after the other how many of the processes that are left take it. A location's last rule
+    /// takes the rest.
     fn round(&mut self) -> Expr {
-        let (rules, first) = (&self.automaton.rules, self.model.locals.len() as u32);
-        self.model
-            .locals
-            .extend(rules.iter().map(|rule| ir::Local { name: format!("rule{}", rule.number).into(), arity: 0 }));
-        let local = |index: usize| ir::LocalId(first + index as u32);
-        let total = |is_counted: &dyn Fn(usize) -> bool| {
-            let counted = (0..rules.len()).filter(|&index| is_counted(index));
-            self.sum(counted.map(|index| Kind::Local(local(index), Vec::new()).at(self.span)))
-        };
-        let mut parts = Vec::new();
-        for location in self.counters() {
-            parts.push(self.op(Op::Equal, [self.counter(location), total(&|it| rules[it].from == location)]));
-            parts.push(self.becomes(self.counter(location), total(&|it| rules[it].to == location)));
+        let rules = &self.automaton.rules;
+        let mut left: Vec<_> = (0..self.variables.len()).map(|symbol| self.counter(symbol)).collect();
+        let (mut arrivals, mut choices, mut parts) = (vec![Vec::new(); left.len()], Vec::new(), Vec::new());
+        for (index, rule) in rules.iter().enumerate() {
+            let most = self.op(Op::If, [self.formula(&rule.guard), left[rule.from].clone(), self.number(0)]);
+            let count = if rules[index + 1..].iter().any(|later| later.from == rule.from) {
+                let local = ir::LocalId(self.model.locals.len() as u32);
+                self.model.locals.push(ir::Local { name: format!("rule{}", rule.number).into(), arity: 0 });
+                let domain = Some(self.op(Op::Range, [self.number(0), most]));
+                choices.push(ir::Bound { pattern: ir::Pattern::Name(local), domain });
+                Kind::Local(local, Vec::new()).at(self.span)
+            } else {
+                most
+            };
+            left[rule.from] = self.op(Op::Subtract, [left[rule.from].clone(), count.clone()]);
+            arrivals[rule.to].push(count);
         }
-        for (memory, formula) in &self.memories {
-            parts.push(self.becomes(Kind::Variable(*memory).at(self.span), self.formula(formula)));
-        }
+        parts.extend(self.counters().map(|location| self.op(Op::Equal, [left[location].clone(), self.number(0)])));
+        parts.extend(self.counters().map(|it| self.becomes(self.counter(it), self.sum(arrivals[it].iter().cloned()))));
+        parts.extend(self.memories_move_on());
         parts.push(self.op(Op::Prime, [self.formula(&self.automaton.environment)]));
-        let mut body = self.op(Op::And, parts);
-        for (index, rule) in rules.iter().enumerate().rev() {
-            let gone = total(&|it| it < index && rules[it].from == rule.from);
-            let left = self.op(Op::Subtract, [self.counter(rule.from), gone]);
-            let is_last = rules[index + 1..].iter().all(|later| later.from != rule.from);
-            let least = if is_last { left.clone() } else { self.number(0) };
-            let most = self.op(Op::If, [self.formula(&rule.guard), left, self.number(0)]);
-            let bound =
-                ir::Bound { pattern: ir::Pattern::Name(local(index)), domain: Some(self.op(Op::Range, [least, most])) };
-            body = Kind::Bind(Binder::Exists, vec![bound], body).at(self.span);
-        }
-        self.define("round", body)
+        let chosen = |body, bound| Kind::Bind(Binder::Exists, vec![bound], body).at(self.span);
+        self.define("round", choices.into_iter().rev().fold(self.op(Op::And, parts), chosen))
     }
 }

@@ -79,6 +79,21 @@ fn an_instance_goes_to_the_other_engines() {
 }
 
 #[test]
+fn a_synchronous_instance_goes_to_both_engines() {
+    for (name, code) in [("floodmin", 0), ("floodmin-broken", 12)] {
+        let line = "compare it.ta --json --length 2 --const N=2 --const F=1";
+        assert_eq!(example(name).run_with(&*Z3, line).exits(code).json()["agree"], true);
+    }
+}
+
+#[test]
+fn the_manual_shows_the_real_counterexample() {
+    let manual = include_str!("../../docs/threshold-automata.md").replace("specs/threshold/echo-broken.ta", "it.ta");
+    let shown = manual.split_once("$ kripke check it.ta\n").unwrap().1.split_once("```").unwrap().0;
+    example("echo-broken").decide("").exits(13).says(&[shown]);
+}
+
+#[test]
 fn wrong_choices_are_refused() {
     let project = example("echo").with_module("Plain", "");
     project.decide("--property typo").exits(151).complains(&["`typo`", "unforgeability, correctness, relay"]);
@@ -88,6 +103,7 @@ fn wrong_choices_are_refused() {
     project.run("check Plain.tla --engine parameterized").exits(2);
     project.run("simulate it.ta --engine parameterized").exits(2);
     project.run("parse it.ta").exits(0);
+    project.run("typecheck it.ta").exits(0);
 }
 
 #[test]
@@ -173,7 +189,7 @@ fn a_run_that_never_rests_is_not_overlooked() {
     let trace = &result(&circle("true", ";"), settles)["trace"];
     let cycle = &trace["states"].as_array().unwrap()[trace["loop"].as_u64().unwrap() as usize..];
     assert!(["a", "b"].iter().all(|location| cycle.iter().any(|state| state[location]["#bigint"] == "1")), "{trace}");
-    assert!(trace["#meta"]["loop_action"].is_object());
+    assert!(trace["#meta"]["loop_action"].is_string());
 }
 
 #[test]

@@ -23,13 +23,15 @@ const SHAPES: Words = &[
     "[](l3 < 2 || P)",
     "Q -> [](l3 == 0 || x > y || P)",
     "[](l2 > 0 -> [](l3 < N || P))",
+    "[]P || []Q",
     "<>[](l0 == 0 && P) -> <>Q",
     "<>[](l0 + l1 == 0) -> [](P -> <>Q)",
     "[]<>(l0 == 0 && (x < 1 || P)) && R -> <>(x >= 1 && Q)",
     "[]<>P && []<>!P -> <>[]Q",
 ];
 const ROUND_GUARDS: Words = &["true", "l1 >= T + 1", "l1 + l2 < N - T", "l0 == 0", "l2 > l1", "l3 < 1"];
-const ROUND_SHAPES: Words = &["[](l3 < N || P)", "Q -> [](l3 < 2 || P)", "[](l2 > 0 && P -> X [](l3 < 2 || Q))"];
+const ROUND_SHAPES: Words =
+    &["[](l3 < N || P)", "Q -> [](l3 < 2 || P)", "[](l2 > 0 && P -> X [](l3 < 2 || Q))", "P -> X (Q -> X R)"];
 
 fn rules(guards: Words, updates: Words) -> impl Strategy<Value = String> {
     let rule = (0..3usize, 1..4usize, select(guards), select(&["&&", "||"][..]), select(guards), select(updates));
