@@ -37,6 +37,8 @@ pub struct Runner {
     /// The orders in which a tie is tried; none if the group is too large for that.
     pub orders: Vec<Permutation>,
     pub evaluations: u64,
+    /// Collects the mask of what the tries of actions test.
+    pub reads: u64,
     path: Vec<Choice>,
     events: Vec<Event>,
     known: Known,
@@ -348,6 +350,11 @@ impl<const CHECK: bool> States for Alone<'_, '_, CHECK> {
         if self.runner.is_sampled {
             self.tries.words().set(task + VISITS, self.tries.words().word(task + VISITS).wrapping_add(1));
         }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, mask: u64) {
+        self.runner.reads |= mask;
     }
 
     #[inline(always)]

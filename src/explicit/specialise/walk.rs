@@ -3,7 +3,7 @@
 //! A set of states goes down a trie together, and splits where they differ in what is tested. So a node is visited
 //! once, however many of the states pass through it.
 
-use super::learn::{Gap, Solution};
+use super::learn::{Gap, Solution, collection_bit};
 use super::tries::*;
 use crate::layout::{Cell, Cells, Code, Source};
 use std::ops::{BitAnd, BitOr, Not};
@@ -51,6 +51,10 @@ pub trait States {
     #[inline(always)]
     fn visit(&mut self, _task: Address) {}
 
+    /// An action's way depends on what has this mask.
+    #[inline(always)]
+    fn read(&mut self, _mask: u64) {}
+
     fn found(&mut self, solution: Solution, among: Self::Set);
 
     /// The tries do not know: `link` is `UNKNOWN` or `DIRECT`. Gives the states that fail.
@@ -91,6 +95,8 @@ fn follow<const CHECK: bool, S: States>(
         let (at, shape) = (link.address(), words.word(link.address() + 1));
         if CHECK && !(among & !dirty).is_empty() {
             dirty = dirty | states.touching(1 << mask_bit(shape));
+        } else if !CHECK {
+            states.read(1 << mask_bit(shape));
         }
         loop {
             let (code, same) = states.code(words.word(at), among);
@@ -150,6 +156,8 @@ fn open<const CHECK: bool, S: States>(
         HASHED => {
             if CHECK && !(among & !dirty).is_empty() {
                 dirty = dirty | states.touching(1 << mask_bit(words.word(at + 1)));
+            } else if !CHECK {
+                states.read(1 << mask_bit(words.word(at + 1)));
             }
             while !among.is_empty() {
                 let (key, same) = states.key(word_source(words.word(at)), among);
@@ -159,6 +167,9 @@ fn open<const CHECK: bool, S: States>(
             }
         }
         MEMBERS => {
+            if !CHECK {
+                states.read(collection_bit(words.word(at)));
+            }
             for member in states.members(words.word(at), CHECK) {
                 // Learning one member may have replaced the table.
                 let link = words.get(words.link(at + 1), states.member_key(member));

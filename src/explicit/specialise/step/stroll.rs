@@ -14,6 +14,8 @@ pub struct Stroller<'r> {
     generation: u8,
     /// For each branch.
     gauges: Vec<Gauge>,
+    /// For each branch that is known to be disabled, the mask of what made it so; otherwise 0.
+    blockers: Vec<u64>,
     /// The state came by a step from one that this generation's tries have checked.
     is_covered: bool,
     /// The records of states that are entered again and again, by their number. Empty until known.
@@ -24,8 +26,8 @@ pub struct Stroller<'r> {
 impl<'r> Stroller<'r> {
     pub fn new(generations: &'r Generations) -> Self {
         let specialised = Specialised::new(generations);
-        let (gauges, starts, writes) = Default::default();
-        Stroller { specialised, generation: 0, gauges, is_covered: false, starts, writes }
+        let (gauges, blockers, starts, writes) = Default::default();
+        Stroller { specialised, generation: 0, gauges, blockers, is_covered: false, starts, writes }
     }
 
     /// Lets the generation change. The state is lost, in the machine and in the frame.
@@ -35,6 +37,7 @@ impl<'r> Stroller<'r> {
         let generation = self.specialised.generation();
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.gauges = vec![Gauge::default(); program.branches.len()];
+            self.blockers = vec![0; program.branches.len()];
             self.starts.clear();
         }
     }
@@ -58,6 +61,7 @@ impl<'r> Stroller<'r> {
     #[inline]
     pub fn load(&mut self, m: &mut Machine, number: Option<usize>) -> bool {
         self.is_covered = false;
+        self.blockers.fill(0);
         let Some(stepper) = &mut self.specialised.present else { return false };
         if let Some(known) = number.and_then(|number| self.starts.get(number)).filter(|known| !known.is_empty()) {
             record::load(known, &mut m.frame, &mut stepper.tasks.runner.changes);
@@ -103,13 +107,20 @@ impl Ground for Stroller<'_> {
 
     #[inline]
     fn solve(&mut self, Context { m, program, .. }: &mut Context, branch: usize, seed: u64) -> Result<usize, ()> {
+        if self.blockers[branch] != 0 {
+            return Ok(0);
+        }
         let Stepper { generation, tasks, .. } = Self::stepper(&mut self.specialised);
         let root = (&mut self.gauges[branch], tasks.roots.branches + branch * TASK_WORDS);
         m.sampler.begin(seed);
         tasks.runner.solutions.clear();
+        tasks.runner.reads = 0;
+        let evaluations = tasks.runner.evaluations;
         tasks.runner.solve(m, &generation.tries, root, &program.branches[branch]).ok_or(())?;
         if !tasks.runner.solutions.is_empty() {
             tasks.hashes.catch_up(&mut m.frame, &program.fingerprinter);
+        } else if tasks.runner.evaluations == evaluations {
+            self.blockers[branch] = tasks.runner.reads;
         }
         Ok(tasks.runner.solutions.len())
     }
@@ -140,6 +151,7 @@ impl Ground for Stroller<'_> {
         for &write in solution.writes(stepper.generation.tries.words(), &runner.writes) {
             changes.new_members.extend((m.frame.set(write) == 0).then_some(write.cell));
         }
+        self.blockers.iter_mut().for_each(|mask| *mask = if *mask & changed == 0 { *mask } else { 0 });
         (m.level, self.is_covered) = (m.level + 1, true);
         Ok(Some(change))
     }
