@@ -4,7 +4,7 @@ use super::options::Allowance;
 use super::output::{Output, page, print_diagnostics, print_json};
 use super::process::keep;
 use super::subject::{self, System};
-use crate::engine::Verdict;
+use crate::engine::{Limits, Verdict};
 use crate::report::stream::Stream;
 use crate::report::{validation, without_search};
 use crate::source::Diagnostic;
@@ -41,7 +41,7 @@ fn open(path: &Path) -> io::Result<Box<dyn BufRead + Send>> {
 
 impl Validate {
     pub fn run(self, output: Output) -> Verdict {
-        let limits = self.allowance.limits();
+        let limits = Limits { workers: Some(1), ..self.allowance.limits() };
         let loaded = match subject::load(&self.system.request(), output) {
             Ok(loaded) => loaded,
             Err(verdict) => return verdict,

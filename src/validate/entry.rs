@@ -21,6 +21,14 @@ pub struct Entry {
     pub steps: Option<(u32, u32)>,
     /// Values that the step may have chosen.
     pub picks: Option<Logged>,
+    /// Under a VIEW a lasso does not come back to its state, but to one with the same view.
+    pub in_loop: Option<LoopEnd>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LoopEnd {
+    Start,
+    Return,
 }
 
 /// How fields are understood.

@@ -1,6 +1,6 @@
 //! Reading a log: NDJSON line by line, or an ITF document state by state.
 
-use super::entry::{Entry, Schema};
+use super::entry::{Entry, LoopEnd, Schema};
 use super::logged::Malformed;
 use crate::source::decode;
 use serde_json::Value as Json;
@@ -160,14 +160,20 @@ impl<'a> Document<'a> {
             index.map(|index| (start, index)).ok_or_else(|| self.wrong(start, "loop", "expected the index of a state"))
         });
         let loop_start = loop_start.transpose()?;
+        let has_view = self.schema.model.view.is_some();
         for (index, state) in states.iter().enumerate() {
-            let (place, entry) = self.entry(state, index)?;
+            let (place, mut entry) = self.entry(state, index)?;
+            entry.in_loop = loop_start.filter(|start| has_view && start.1 == index).map(|_| LoopEnd::Start);
             if !sink(place, entry) {
                 return Ok(());
             }
         }
         if let Some((field, index)) = loop_start {
             let mut entry = Entry { state: self.entry(states[index], index)?.1.state, ..Entry::default() };
+            if has_view {
+                entry.state.fill_with(|| None);
+                entry.in_loop = Some(LoopEnd::Return);
+            }
             let meta = fields.get("#meta").and_then(|meta| serde_json::from_str(meta.get()).ok()).unwrap_or(Json::Null);
             let place = Place { excerpt: format!("\"loop\": {index}"), ..self.place(field) };
             entry

@@ -22,7 +22,7 @@ use crate::ir::{Behaviour, Kind, Model};
 use crate::plan::{Plan, Subject};
 use crate::source::Diagnostic;
 use crate::value::Result;
-use entry::{Entry, Schema};
+use entry::{Entry, LoopEnd, Schema};
 use log::Unreadable;
 use std::io::BufRead;
 use std::rc::Rc;
@@ -103,7 +103,8 @@ fn follow(
 ) -> Ended<Outcome> {
     let mut m = Machine::new(runtime, 0);
     let plan = Plan::new(&mut m, Subject::Safety).map_err(refused)?;
-    let mut follower = Follower { stepper: Stepper::new(m, plan), options, possible: Vec::new(), tried: Vec::new() };
+    let (possible, tried, loop_views) = Default::default();
+    let mut follower = Follower { stepper: Stepper::new(m, plan), options, possible, tried, loop_views };
     let mut outcome = Outcome::default();
     outcome.verdict = loop {
         let (place, entry) = match readings.recv_timeout(Duration::from_millis(50)) {
@@ -153,6 +154,8 @@ struct Follower<'r> {
     possible: Vec<Rc<Node>>,
     /// Where the last step of a rejected entry could have begun; empty if it is about an initial state.
     tried: Vec<Rc<Node>>,
+    /// Of the states in which a lasso's loop may have begun.
+    loop_views: Vec<u128>,
 }
 
 impl Follower<'_> {
@@ -174,7 +177,7 @@ impl Follower<'_> {
         self.tried.clear();
         if self.is_initial(entry) {
             self.stepper.expand(None, &init, Some(entry), &mut found)?;
-            self.possible = found.nodes;
+            self.possible = self.within_loop(entry, found.nodes)?;
             return Ok(!self.possible.is_empty());
         }
         if self.possible.is_empty() {
@@ -207,6 +210,7 @@ impl Follower<'_> {
             starts = layer.nodes[known..].to_vec();
             self.stepper.m.runtime.check_running()?;
         }
+        found.nodes = self.within_loop(entry, found.nodes)?;
         if found.nodes.is_empty() {
             self.tried.extend(self.possible.iter().filter(|_| most == 0 || starts.is_empty()).cloned());
             return Ok(false);
@@ -215,6 +219,15 @@ impl Follower<'_> {
         self.stepper.is_inexact &= !entry.is_whole();
         self.possible = found.nodes;
         Ok(true)
+    }
+
+    fn within_loop(&mut self, entry: &Entry, nodes: Vec<Rc<Node>>) -> Result<Vec<Rc<Node>>> {
+        let Some(end) = entry.in_loop else { return Ok(nodes) };
+        let views = nodes.iter().map(|node| self.stepper.view(node)).collect::<Result<Vec<_>>>()?;
+        if end == LoopEnd::Start {
+            self.loop_views.clone_from(&views);
+        }
+        Ok(nodes.into_iter().zip(views).filter(|(_, view)| self.loop_views.contains(view)).map(|pair| pair.0).collect())
     }
 
     fn reject(&mut self, place: Place, entry: &Rc<Entry>, validation: &mut Validation) -> Verdict {
@@ -226,6 +239,10 @@ impl Follower<'_> {
             _ if self.stepper.is_inexact => {
                 "no step was found for this entry, but the spec chooses at random or from a set too large to go through"
                     .into()
+            }
+            _ if entry.in_loop == Some(LoopEnd::Return) => {
+                validation.objections.clear();
+                "no step of the spec returns to the view of the loop's first state".into()
             }
             _ if self.tried.is_empty() => "no initial state agrees with this entry".into(),
             Some(name) if validation.objections.is_empty() => format!("the spec has no action {name}"),

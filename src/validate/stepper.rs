@@ -132,6 +132,14 @@ impl<'r> Stepper<'r> {
         }
     }
 
+    /// The hash of the model's VIEW in a state.
+    pub fn view(&mut self, node: &Rc<Node>) -> Result<u128> {
+        let Some(view) = &self.m.runtime.model.view else { return Ok(0) };
+        let code = self.m.compile(&view.expr);
+        self.enter(Some(node));
+        code.built(&mut self.m).map(digest)
+    }
+
     /// Adds the states that the candidates lead to, or those of them that fit an entry.
     pub fn expand(
         &mut self,
@@ -145,13 +153,13 @@ impl<'r> Stepper<'r> {
             return Ok(());
         }
         self.enter(from);
-        let is_random = self.flags.contains(Flags::RANDOM);
         let m = &mut self.m;
         m.sampler.watcher = entry.map(|entry| entry.clone() as Rc<dyn Watcher>);
         m.sampler.hints = Some(Vec::new());
         // The first draw is that of a search.
         m.local.random = m.runtime.limits.seed;
         from.iter().for_each(|_| plain::seed(m, self.flags));
+        let undrawn = m.local.random;
         let mut sink = |m: &mut Machine| {
             let state =
                 plain::next_state(m, if from.is_some() { "the next-state action" } else { "the initial predicate" })?;
@@ -178,7 +186,7 @@ impl<'r> Stepper<'r> {
                 Result::Ok(goes_on && m.solve(&candidate.action, &mut sink)?)
             })?;
             m.printed.clear();
-            Result::Ok(goes_on && (m.sampler.has_sampled || is_random))
+            Result::Ok(goes_on && (m.sampler.has_sampled || m.local.random != undrawn))
         };
         let width = if is_whole { QUICK_WIDTH } else { FULL_WIDTH };
         let mut is_open = attempt(m, width)?;
@@ -186,7 +194,8 @@ impl<'r> Stepper<'r> {
             m.sampler.hints = Some(hints(m, entry.map(|entry| &**entry)));
             is_open = attempt(m, width)? && (!is_whole || attempt(m, FULL_WIDTH)?);
         }
-        for draw in (0..DRAWS).filter(|_| is_random) {
+        let draws = if m.local.random == undrawn { 0 } else { DRAWS };
+        for draw in 0..draws {
             m.local.random = Dice::of(0, draw).roll();
             is_open = is_open && m.sweeping(|m| attempt(m, width))?;
         }

@@ -87,6 +87,17 @@ fn a_trace_under_an_alias_still_has_its_states() {
     project.with("log", r#"{"states": [{"sum": 0}]}"#).run("validate M.tla --trace log").exits(150);
 }
 
+#[test]
+fn under_a_view_a_loop_returns_to_the_same_view() {
+    let body =
+        "VARIABLE x\nInit == x = 0\nNext == x' = x + 1\nSpec == Init /\\ [][Next]_x /\\ WF_x(Next)\nPhase == x % 3";
+    let project = Project::new().with_module("M", body).with("M.cfg", "SPECIFICATION Spec VIEW Phase");
+    let mut trace = project.run("check M.tla --property <>[](Phase=0) --json").exits(13).json()["trace"].take();
+    assert_round_trip(&project, "M.tla", &trace, "x");
+    trace["loop"] = (trace["loop"].as_u64().unwrap() + 1).into();
+    project.with("t.json", trace.to_string()).run("validate M.tla --trace t.json").exits(13).complains(&["the view"]);
+}
+
 pub const DOOR: &str = r#"module door {
   type State = Shut | Open({ by: str, turns: List[int] })
   var state: State
@@ -139,6 +150,15 @@ fn choices_too_wide_to_go_through_are_read_off_the_log() {
     let mut trace = result.json()["trace"].take();
     trace["states"][1]["sum"] = json!(-1);
     project.with("t.json", trace.to_string()).run("validate M.tla --trace t.json").exits(152);
+}
+
+#[test]
+fn only_a_step_that_draws_leaves_a_rejection_in_doubt() {
+    let body = "VARIABLE x\nInit == x = RandomElement(1..6)\nRoll == x' = RandomElement(1..6)\nKeep == x' = x\nNext == Roll \\/ Keep";
+    for (action, x, code) in [("Roll", 5, 0), ("Keep", 5, 13), ("Roll", 7, 152)] {
+        let log = format!("{}\n{}", json!({"x": 2}), json!({"action": action, "x": x}));
+        Project::new().with_module("M", body).with("log", log).run("validate M.tla --trace log").exits(code);
+    }
 }
 
 #[test]
