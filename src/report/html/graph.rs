@@ -51,7 +51,17 @@ impl Graph {
             let first = (width - pitch * (row.len() - 1) as f64) / 2.0;
             (0..row.len()).map(move |at| [first + pitch * at as f64, PITCH[1] * (row[0] as f64 + 0.5)])
         });
-        (centres.collect(), [width, PITCH[1] * rows.last().map_or(1.0, |last| *last as f64 + 1.0)])
+        // The middle of each row is what a narrow window shows, so the counterexample goes there.
+        let (mut centres, mut first): (Vec<_>, _) = (centres.collect(), 0);
+        for length in rows.chunk_by(usize::eq).map(<[usize]>::len) {
+            if let Some(marked) =
+                self.states[first..first + length].iter().position(|state| self.marked.contains(state))
+            {
+                centres[first..first + length].rotate_left((length + length / 2 - marked) % length);
+            }
+            first += length;
+        }
+        (centres, [width, PITCH[1] * rows.last().map_or(1.0, |last| *last as f64 + 1.0)])
     }
 }
 
