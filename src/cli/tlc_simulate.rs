@@ -16,7 +16,7 @@ pub fn simulation(settings: Option<&str>) -> Result<Simulation, String> {
             return Err(format!("kripke does not support -simulate {setting}"));
         };
         let runs = number.parse::<u64>().ok().filter(|&runs| runs > 0);
-        simulation.runs = Some(runs.ok_or(format!("-simulate {setting}: expected a positive number"))?.min(1 << 62));
+        simulation.runs = Some(runs.ok_or(format!("-simulate {setting}: expected a positive number"))?);
     }
     Ok(simulation)
 }

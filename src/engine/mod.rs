@@ -38,6 +38,8 @@ pub struct Limits {
     pub allow_exec: bool,
     /// Note which subexpressions are reached.
     pub tracks_coverage: bool,
+    /// Leave out what a property says of the first state alone, as TLC's simulator does.
+    pub skips_initial_properties: bool,
 }
 
 /// Hears of a run while it lasts, from any thread.

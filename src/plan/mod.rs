@@ -285,6 +285,11 @@ impl Planner<'_, '_> {
             (_, flags) if flags.contains(Flags::PRIME) => {
                 return refuse(&term.0, "an action in a property must stand in [][A]_v or <><<A>>_v");
             }
+            _ if self.m.runtime.limits.skips_initial_properties => {
+                let message = format!("as in TLC, -simulate does not check what {name} says of the initial state");
+                let warning = Diagnostic::warning(None, message);
+                self.plan.warnings.extend((!self.plan.warnings.contains(&warning)).then_some(warning));
+            }
             _ => self.plan.initial_checks.push(check(term, Stage::InitialProperty)),
         }
         Ok(())

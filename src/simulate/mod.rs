@@ -25,6 +25,7 @@ use atlas::{Atlas, Extent};
 use crew::{Crew, Failure, Tally};
 use order::Order;
 use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
 use tracker::{Flaw, Path, SETTINGS, Tracker};
 use walker::{Course, Starts, Walker};
 
@@ -104,6 +105,11 @@ impl Simulation {
                 let tally = self.sample(tracker, &course, &order, &space);
                 let (statistics, actions) = (tally.statistics(runtime), action_counts(&branches, &tally.taken));
                 let outcome = match tally.failure {
+                    // Where no number of runs was asked for, it is for the spec to say when there have been enough.
+                    Some(failure) if failure.flaw.is_stop() && self.runs.is_none() && runtime.exit.load(Relaxed) => {
+                        let verdict = if tally.runs > 0 { Verdict::Ok } else { Verdict::Incomplete };
+                        Outcome { verdict, ..stop_note(failure, runtime) }
+                    }
                     Some(failure) => self.report(failure, &course, &space),
                     None => Outcome { verdict: Verdict::Ok, ..Outcome::default() },
                 };

@@ -162,4 +162,16 @@ fn tlc_simulates_with_its_own_flags_and_messages() {
         .exits(12)
         .says(&["Invariant Low is violated", "State 2"]);
     Project::climb("").run("tlc -simulate -continue Climb").exits(1);
+    Project::climb("").run("tlc -simulate num=3 -depth 4 -workers 2 Climb").says(&["states generated: 30"]);
+}
+
+#[test]
+fn a_smoke_test_starts_anywhere_and_ends_itself() {
+    let body = "VARIABLE x\nInit == x \\in 0..5\nNext == x' = x + 1\nCounts == x = 0 /\\ [][x' > x]_x\n\
+        Enough == TLCSet(\"exit\", TLCGet(\"diameter\") > 7)";
+    let project =
+        Project::new().with_module("M", body).with("M.cfg", "INIT Init NEXT Next PROPERTY Counts CONSTRAINT Enough");
+    project.run("tlc -simulate M").exits(0).says(&["does not check what Counts says", "Progress(7)"]);
+    project.run("tlc -simulate num=50 M").exits(255);
+    project.run("simulate M.tla").exits(13);
 }

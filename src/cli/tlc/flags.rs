@@ -18,7 +18,7 @@ pub const HELP: &str = "\
   -inv EXPR, -invlevel N    one more invariant; that no state lies at level N
   -postCondition MODULE!OP  one more postcondition
   -continue                 go on after a violation
-  -simulate [num=N]         check random behaviors: N of them, or until stopped
+  -simulate [num=N]         check random behaviors: N for each of -workers, or until stopped
   -depth N                  the steps of each; default: 100
   -seed N                   for a simulation, and for the spec's random choices
   -tool                     frame messages for an editor
@@ -107,7 +107,10 @@ impl Flags {
                 }
             }
         }
-        if flags.simulation.is_some() {
+        if let Some(simulation) = &mut flags.simulation {
+            let workers = flags.limits.workers.unwrap_or(1) as u64;
+            simulation.runs = simulation.runs.map(|each| each.saturating_mul(workers).min(1 << 62));
+            flags.limits.skips_initial_properties = true;
             (flags.limits.length, flags.seed) = (flags.depth, flags.seed.or_else(|| Some(options::fresh_seed())));
             if flags.keep_going || flags.dump.is_some() || flags.replay.is_some() || flags.limits.resume {
                 return Err("-simulate does not go with -continue, -dump, -loadTrace or -recover".into());

@@ -140,7 +140,7 @@ fn statistics(call: &Call) -> Vec<(&'static str, Value)> {
         ("distinct", statistics.distinct),
         ("initial", statistics.initial),
         ("generated", statistics.generated),
-        ("diameter", statistics.depth),
+        ("diameter", statistics.sample.map_or(statistics.depth, |sample| sample.runs + 1)),
         ("duration", runtime.start.elapsed().as_secs()),
         ("worker", call.machine.worker as u64),
     ]
