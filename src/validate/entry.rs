@@ -12,7 +12,7 @@ pub const MOST_STEPS: u32 = 10_000;
 pub struct Entry {
     /// Of its last step.
     pub action: Option<String>,
-    /// The action is named as Quint does it: unqualified, and at any depth.
+    /// The action is named as Quint does it: at any depth, and qualified in its own way.
     pub is_loosely_named: bool,
     pub arguments: Option<Vec<Logged>>,
     /// After its last step, by variable.

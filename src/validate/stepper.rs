@@ -106,7 +106,8 @@ impl<'r> Stepper<'r> {
         let find = || {
             let branches = all.iter().map(|candidate| &candidate.branch);
             if entry.is_loosely_named {
-                let defs = m.runtime.model.defs.iter().filter(|def| def.name.rsplit("::").next() == Some(name));
+                let defs =
+                    m.runtime.model.defs.iter().filter(|def| def.name.rsplit("::").next() == name.rsplit("::").next());
                 let bodies: Vec<_> = defs.map(|def| def.body.span).collect();
                 let marked = branches.filter(|_| !bodies.is_empty()).map(|branch| branch.with_landmarks(&bodies));
                 return compile(m, plan, marked);

@@ -131,7 +131,7 @@ fn quint_values_are_matched_and_shown_as_quint_has_them() {
 fn quint_names_an_action_at_any_depth() {
     let spec = "module m { var x: int  action init = x' = 0  action go(n) = x' = n  action up = go(x + 1)
         action reset = go(0)  action step = any { up, if (x > 1) all { x < 9, reset } else go(7) } }";
-    for (names, code) in [(["up", "up", "reset"], 0), (["up", "", "go"], 0), (["up", "up", "up"], 13)] {
+    for (names, code) in [(["up", "m::up", "reset"], 0), (["up", "", "go"], 0), (["up", "up", "up"], 13)] {
         let entry = |(name, x)| format!("{}\n", json!({"mbt::actionTaken": name, "x": x}));
         let log: String = ["init"].iter().chain(&names).zip([0, 1, 2, 0]).map(entry).collect();
         Project::new().with("m.qnt", spec).with("log", log).run("validate m.qnt --trace log").exits(code);

@@ -68,7 +68,7 @@ impl Language {
     /// What a file seems to define.
     pub fn names_in(self, text: &str) -> Vec<String> {
         match self {
-            Language::Tla => text.lines().filter_map(tla::defined_name).collect(),
+            Language::Tla => text.lines().filter_map(tla::defined_name).chain(tla::constants(text)).collect(),
             Language::Quint => {
                 let words: Vec<&str> = tla::words(text).collect();
                 let declared = words.array_windows().filter(|[word, _]| QUINT_DECLARATIONS.contains(word));

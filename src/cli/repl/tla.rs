@@ -60,3 +60,27 @@ pub fn defined_name(entry: &str) -> Option<String> {
         _ => words(&text).find(|&word| word != "RECURSIVE").map(String::from),
     }
 }
+
+/// The names in a module's lists of constants.
+pub fn constants(text: &str) -> Vec<String> {
+    let (text, mut names) = (bare(text), Vec::new());
+    for list in text.split("CONSTANT").skip(1) {
+        for item in list.strip_prefix('S').unwrap_or(list).split(',') {
+            let mut parts = words(item).filter(|&word| word != "_");
+            names.extend(parts.next().map(String::from));
+            if parts.next().is_some() {
+                break;
+            }
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn constants_are_found_up_to_the_next_unit() {
+        let text = "CONSTANTS Keys, \\* all of them, really\n  Cost(_, _), Size\nVARIABLES x, y\nCONSTANT N\n====";
+        assert_eq!(super::constants(text), ["Keys", "Cost", "Size", "N"]);
+    }
+}
