@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// How long each tool is meant to run. TLC needs some seconds to reach its speed.
-const TIMES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
+const TIMES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(8)];
 
 const EXAMPLES: [&str; 2] = ["specs/Window.tla,specs/Window.cfg", "specs/Election.tla,specs/Election.cfg"];
 

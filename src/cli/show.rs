@@ -186,13 +186,14 @@ impl Session<'_> {
             return Ok(None);
         }
         // Past a violation the graph may well be infinite.
-        let states = outcome
-            .trace
-            .as_ref()
-            .filter(|trace| trace.loop_start.is_none())
-            .map_or(depth as usize, |trace| trace.steps.len());
-        let length = (outcome.verdict != Verdict::Ok).then(|| states.saturating_sub(1) as u32);
-        let limits = Limits { length: length.or(self.limits.length), tracks_coverage: false, ..self.limits.clone() };
+        let length = match &outcome.trace {
+            _ if outcome.verdict == Verdict::Ok => None,
+            Some(Trace { loop_start: Some(_), .. }) => Some(depth as u32),
+            Some(trace) => Some(trace.steps.len().saturating_sub(1) as u32),
+            None => Some(depth.saturating_sub(1) as u32),
+        };
+        let length = length.into_iter().chain(self.limits.length).min();
+        let limits = Limits { length, tracks_coverage: false, ..self.limits.clone() };
         let format = Format::Dot { labels: true, colours: true };
         let begin = |path: &PathBuf| File::create(path).and_then(|file| Dump::begin(BufWriter::new(file), format));
         let (mut dump, mut graph) =

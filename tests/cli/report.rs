@@ -55,6 +55,8 @@ fn dot_has_the_graph_of_a_search_and_the_trace_of_a_simulation() {
     let project = Project::climb("");
     project.run("check Climb.tla --dot g.dot").exits(0);
     assert_eq!(project.read("g.dot").matches(" -> ").count(), 6);
+    project.run("check Climb.tla --property Settles --dot g.dot").exits(13);
+    assert_eq!(project.read("g.dot").matches(" -> ").count(), 6);
     project.run("simulate Climb.tla --inv x<2 --seed 1 --dot g.dot").exits(12);
     assert_eq!(project.read("g.dot").matches(" -> ").count(), 1);
 }
