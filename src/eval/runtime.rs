@@ -110,7 +110,7 @@ impl<'m> Runtime<'m> {
         let calls: Vec<_> = error.calls.iter().filter(|(span, _)| is_users(span)).collect();
         let is_moved = !error.span.as_ref().is_some_and(is_users) && !calls.is_empty();
         let message = match (&self.model.notation, error.span, &error.missing_key) {
-            (Some(notation), Some(span), Some(key)) => format!("the map has no key {}", notation.at(span, key)),
+            (Some(notation), Some(span), Some(key)) => notation.missing(span, key),
             _ => error.message.clone(),
         };
         let mut diagnostic = match is_moved {

@@ -118,6 +118,8 @@ pub struct Update {
     /// The `@` in `value`.
     pub old: LocalId,
     pub value: Expr,
+    /// A key outside the domain is an error, as in Quint. The path is then one key.
+    pub is_strict: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

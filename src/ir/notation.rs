@@ -10,6 +10,8 @@ pub trait Notation: std::fmt::Debug + Send + Sync {
     fn variable(&self, name: &str, value: &Datum) -> Datum;
     /// What the expression at a place gives, prints or looks up.
     fn at(&self, place: Span, value: &Datum) -> Datum;
+    /// The error of a lookup or an update at a place, for a key outside the domain.
+    fn missing(&self, place: Span, key: &Datum) -> String;
     /// For the action with this body.
     fn arguments(&self, action: Span, values: &[Datum]) -> Vec<Datum>;
     /// `None` unless a local of this name can be used at the place.

@@ -78,7 +78,6 @@ module builtins {
 
   // A list is a map from positions, which count from 1.
   pure def ir::asList(positions: int -> t): List[t]
-  pure def ir::asMap(items: List[t]): int -> t
   pure def ir::asLists(maps: Set[int -> t]): Set[List[t]]
 
   pure def allListsUpTo(s: Set[t], most: int): Set[List[t]] =
@@ -90,21 +89,16 @@ module builtins {
   pure def setToMap(pairs: Set[(k, v)]): k -> v
   pure def setOfMaps(from: Set[k], into: Set[v]): Set[k -> v]
   pure def put(m: k -> v, key: k, value: v): k -> v
-
-  // Changes nothing if the key is missing.
-  pure def ir::except(m: k -> v, key: k, f: v => v): k -> v
-
-  pure def set(m: k -> v, key: k, value: v): k -> v =
-    if (key.in(m.keys())) m.ir::except(key, _ => value) else ir::undefined("the map has no key {}", Tup(key))
-
-  pure def setBy(m: k -> v, key: k, f: v => v): k -> v =
-    if (key.in(m.keys())) m.ir::except(key, f) else ir::undefined("the map has no key {}", Tup(key))
+  pure def set(m: k -> v, key: k, value: v): k -> v
+  pure def setBy(m: k -> v, key: k, f: v => v): k -> v
 
   pure def append(l: List[t], last: t): List[t]
   pure def concat(a: List[t], b: List[t]): List[t]
   pure def head(l: List[t]): t
   pure def tail(l: List[t]): List[t]
   pure def length(l: List[t]): int
+  pure def nth(l: List[t], index: int): t
+  pure def replaceAt(l: List[t], index: int, value: t): List[t]
   pure def select(l: List[t], p: t => bool): List[t]
   pure def foldl(l: List[t], base: u, f: (u, t) => u): u
   pure def foldr(l: List[t], base: u, f: (t, u) => u): u
@@ -113,14 +107,6 @@ module builtins {
   pure def indices(l: List[t]): Set[int] = 0.to(l.length() - 1)
 
   pure def range(start: int, end: int): List[int] = 1.to(end - start).mapBy(i => start + i - 1).ir::asList()
-
-  pure def nth(l: List[t], index: int): t =
-    if (index >= 0 and index < l.length()) l.ir::asMap().get(index + 1)
-    else ir::undefined("a list of length {} has no index {}", (l.length(), index))
-
-  pure def replaceAt(l: List[t], index: int, value: t): List[t] =
-    if (index >= 0 and index < l.length()) l.ir::asMap().ir::except(index + 1, _ => value).ir::asList()
-    else ir::undefined("a list of length {} has no index {}", (l.length(), index))
 
   pure def slice(l: List[t], start: int, end: int): List[t] =
     if (0 <= start and start <= end and end <= l.length()) l.ir::subSeq(start + 1, end)

@@ -7,7 +7,7 @@ use crate::ir::{Model, Notation};
 use crate::source::Span;
 use crate::types::{Row, Type};
 use crate::value::{Datum, Quint};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 const UNKNOWN: &Type = &Type::Variable(0);
 
@@ -15,6 +15,8 @@ const UNKNOWN: &Type = &Type::Variable(0);
 pub struct Shapes {
     pub variables: HashMap<String, Type>,
     pub places: HashMap<Span, Type>,
+    /// Where a list is indexed. The evaluator counts from 1.
+    pub indexings: HashSet<Span>,
     /// Of each action, by its body.
     pub arguments: HashMap<Span, Vec<Type>>,
     /// By where each is declared: its name, where it can be used, and its type.
@@ -30,6 +32,15 @@ impl Notation for Shapes {
 
     fn at(&self, place: Span, value: &Datum) -> Datum {
         written(value, self.places.get(&place).unwrap_or(UNKNOWN))
+    }
+
+    fn missing(&self, place: Span, key: &Datum) -> String {
+        match key {
+            Datum::Int(position) if self.indexings.contains(&place) => {
+                format!("the list has no index {}", position - 1)
+            }
+            _ => format!("the map has no key {}", self.at(place, key)),
+        }
     }
 
     fn arguments(&self, action: Span, values: &[Datum]) -> Vec<Datum> {

@@ -22,6 +22,7 @@ struct Clause {
     old: Option<Slot>,
     value: Code,
     span: Span,
+    is_strict: bool,
 }
 
 impl Clause {
@@ -35,23 +36,29 @@ impl Clause {
         let key = key.built(m)?;
         if layout::is_view(target) && !layout::is_set(target) {
             let is_read = !rest.is_empty() || self.old.is_some();
-            let Some(old) = m.frame.entry(target, key, is_read)? else { return Ok(self.ignore(m, target, key)) };
+            let Some(old) = m.frame.entry(target, key, is_read)? else { return self.ignore(m, target, key) };
             let new = self.apply(m, old, rest)?;
             return Ok(layout::patch(target, key, m.settle(new)?));
         }
         let target = m.build(target)?;
         if target.is(Form::Lambda) || target.is(Form::Override) {
+            if self.is_strict && !m.contains(target.items()[0], key)? {
+                return self.ignore(m, target, key);
+            }
             return m.override_lambda(target, key, |m, old| self.apply(m, old, rest));
         }
-        let Some(index) = function::locate(target, key)? else { return Ok(self.ignore(m, target, key)) };
+        let Some(index) = function::locate(target, key)? else { return self.ignore(m, target, key) };
         let new = self.apply(m, target.items()[index], rest)?;
         Ok(function::replace(target, index, m.build(new)?))
     }
 
     #[cold]
-    fn ignore(&self, m: &Machine, target: Value, key: Value) -> Value {
+    fn ignore(&self, m: &Machine, target: Value, key: Value) -> Result<Value> {
+        if self.is_strict {
+            return function::outside_domain(target, key);
+        }
         m.runtime.warn(self.span, || format!("EXCEPT changes nothing: {} is not in the domain", key.brief()));
-        target
+        Ok(target)
     }
 }
 
@@ -181,6 +188,7 @@ impl Compiler<'_, '_> {
                 old,
                 value: self.value(&update.value, &inner),
                 span: site.span,
+                is_strict: update.is_strict,
             }
         };
         let clauses: Vec<Clause> = updates.iter().map(clause).collect();

@@ -113,14 +113,15 @@ pub struct Writer<'a> {
     runtime: &'a Runtime<'a>,
     model: &'a Model,
     pub names: Names,
-    pub natives: HashSet<&'static str>,
+    /// The names of those that are used.
+    pub helpers: HashSet<&'static str>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(runtime: &'a Runtime<'a>) -> Self {
         let model = runtime.model;
-        Writer { runtime, model, names: Names::of(model), natives: HashSet::new(), diagnostics: Vec::new() }
+        Writer { runtime, model, names: Names::of(model), helpers: HashSet::new(), diagnostics: Vec::new() }
     }
 
     fn refuse(&mut self, expr: &Expr, what: &str) -> String {
@@ -201,12 +202,12 @@ impl<'a> Writer<'a> {
                 call("SelectSeq", &self.texts(arguments))
             }
             Kind::Native(name, arguments)
-                if let Some((native, name, _)) = HELPERS.iter().find(|helper| *helper.0 == **name) =>
+                if let Some((_, name, _)) = HELPERS.iter().find(|helper| *helper.0 == **name) =>
             {
-                self.natives.insert(native);
+                self.helpers.insert(name);
                 call(name, &self.texts(arguments))
             }
-            Kind::Bind(binder, bounds, body) => self.scoped(|writer| writer.binder(*binder, &bounds[0], body)),
+            Kind::Bind(binder, bounds, body) => self.scoped(|writer| writer.binder(*binder, bounds, body)),
             Kind::Record(fields) if level(expr) == TIGHTEST => {
                 let fields: Vec<_> =
                     fields.iter().map(|(name, value)| hang(&[name, " |-> ", &self.text(value)])).collect();
@@ -217,6 +218,9 @@ impl<'a> Writer<'a> {
                     hang(&["(", &Datum::String(name.to_string()).to_string(), " :> ", &self.operand(value, 5), ")"])
                 };
                 fields.iter().map(entry).collect::<Vec<_>>().join(" @@\n")
+            }
+            Kind::Except(base, updates) if let [update @ Update { is_strict: true, .. }] = &updates[..] => {
+                self.strict_update(base, update)
             }
             Kind::Except(base, updates) => {
                 let (base, updates): (_, Vec<_>) =
@@ -270,12 +274,15 @@ impl<'a> Writer<'a> {
         hang(&["LET ", &definitions.join("\n")]) + "\n" + &hang(&["IN  ", &self.text(expr)])
     }
 
-    fn binder(&mut self, binder: Binder, bound: &Bound, body: &Expr) -> String {
-        let name = self.names.bind(bound.pattern.locals()[0], self.model);
-        let set = bound.domain.as_ref().map_or(String::new(), |set| self.operand(set, 4));
+    fn binder(&mut self, binder: Binder, bounds: &[Bound], body: &Expr) -> String {
+        let bound = |bound: &Bound| {
+            let name = self.names.bind(bound.pattern.locals()[0], self.model);
+            hang(&[&name, " \\in ", &bound.domain.as_ref().map_or(String::new(), |set| self.operand(set, 4))])
+        };
+        let bounds: Vec<_> = bounds.iter().map(bound).collect();
         // As the first part of a set, `x \in S` would be read as a bound.
         let body = if binder == Binder::Map { self.operand(body, 4) } else { self.text(body) };
-        let bound = |before: &str, after: &str| hang(&[before, &name, " \\in ", &set, after]);
+        let bound = |before: &str, after: &str| listed(before, &bounds, after);
         match binder {
             Binder::Forall => headed(bound("\\A ", " :"), &body),
             Binder::Exists => headed(bound("\\E ", " :"), &body),
@@ -295,6 +302,19 @@ impl<'a> Writer<'a> {
 
     fn update(&mut self, Update { path, value, .. }: &Update) -> String {
         hang(&["!", &self.selector(&path[0]), " = ", &self.text(value)])
+    }
+
+    /// EXCEPT alone would pass over a missing key.
+    fn strict_update(&mut self, base: &Expr, Update { path, old, value, .. }: &Update) -> String {
+        let mut arguments = vec![self.text(base), self.text(&path[0])];
+        let is_function = &*self.model.local(*old).name != "@";
+        arguments.push(self.scoped(|writer| match is_function {
+            true => headed(format!("LAMBDA {} :", writer.names.bind(*old, writer.model)), &writer.text(value)),
+            false => writer.text(value),
+        }));
+        let name = if is_function { "SetBy" } else { "SetAt" };
+        self.helpers.insert(name);
+        call(name, &arguments)
     }
 
     fn junction(&mut self, op: Op, sign: &str, operands: &[Expr]) -> String {

@@ -8,8 +8,20 @@ use crate::ir::{Behaviour, DefId, Expr, Kind, Model, Named};
 use crate::source::Diagnostic;
 use expr::{Writer, hang};
 
-/// What stands for each native operator that the standard modules lack: its name, then the rest of its definition.
-const HELPERS: [(&str, &str, &str); 7] = [
+/// What the standard modules lack: any native operator that it stands for, its name, and the rest of its definition.
+const HELPERS: [(&str, &str, &str); 9] = [
+    (
+        "",
+        "SetAt",
+        r#"(Map, Key, Value) ==
+  IF Key \in DOMAIN Map THEN [Map EXCEPT ![Key] = Value] ELSE Assert(FALSE, <<"there is no such key", Key>>)"#,
+    ),
+    (
+        "",
+        "SetBy",
+        r#"(Map, Key, Op(_)) ==
+  IF Key \in DOMAIN Map THEN [Map EXCEPT ![Key] = Op(@)] ELSE Assert(FALSE, <<"there is no such key", Key>>)"#,
+    ),
     (
         "Apalache!ApaFoldSet",
         "FoldSet",
@@ -94,7 +106,7 @@ pub fn to_tla(model: &Model, name: &str) -> Export {
     let name = names::spelling(name);
     let mut head = vec![format!("---- MODULE {name} ----\nEXTENDS Integers, Sequences, FiniteSets, TLC")];
     // These come first, so that the names inside them clash with none of the model's.
-    let used = HELPERS.iter().filter(|(native, ..)| writer.natives.contains(native));
+    let used = HELPERS.iter().filter(|(_, name, _)| writer.helpers.contains(name));
     head.extend(used.map(|(_, name, rest)| format!("{name}{rest}")));
     if !model.variables.is_empty() {
         head.push(hang(&["VARIABLES ", &writer.names.variables.join(",\n")]));

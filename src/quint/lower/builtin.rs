@@ -4,6 +4,7 @@ use super::{Lowerer, Mode, native, number, op, truth, within};
 use crate::ir::{Binder, Bound, Expr, Kind, LocalId, Op, Pattern, Update};
 use crate::quint::tree::*;
 use crate::source::Span;
+use crate::value::Datum;
 
 /// The operation that takes the same operands in the same order.
 fn counterpart(name: &str) -> Option<Op> {
@@ -100,7 +101,7 @@ fn merged(entries: &[Expr], span: Span) -> Expr {
 impl Lowerer<'_> {
     pub(super) fn primitive(&mut self, id: ExprId, name: &str) -> Expr {
         let (given, span) = (self.tree.arguments(id), self.tree[id].span);
-        if let ("get" | "q::debug", &[_, shown]) = (name, given) {
+        if let ("get" | "set" | "setBy" | "q::debug", &[_, shown, ..]) = (name, given) {
             self.shapes.places.insert(span, self.spec.types.of_expr(shown));
         }
         if let Some(op) = counterpart(name) {
@@ -111,6 +112,9 @@ impl Lowerer<'_> {
         }
         match (name, given) {
             (_, &[set, operator]) if let Some(binder) = binder(name) => {
+                if let Some(lowered) = self.over_factors(binder, set, operator, span) {
+                    return lowered;
+                }
                 let (set, (local, body)) = (self.expr(set), self.bound_body(operator));
                 Kind::Bind(binder, vec![Bound { pattern: Pattern::Name(local), domain: Some(set) }], body).at(span)
             }
@@ -125,15 +129,18 @@ impl Lowerer<'_> {
                 op(Op::If, [self.expr(condition), self.operand(id, a), self.operand(id, b)], span)
             }
             ("contains", &[set, member]) => op(Op::In, [self.expr(member), self.expr(set)], span),
-            ("ir::asList" | "ir::asMap" | "ir::asLists", &[same]) => self.expr(same),
+            ("ir::asList" | "ir::asLists", &[same]) => self.expr(same),
 
             ("Map", _) => merged(&given.iter().map(|&pair| self.entry(pair)).collect::<Vec<_>>(), span),
             ("put", &[map, key, value]) => {
                 op(Op::Merge, [op(Op::Singleton, [self.expr(key), self.expr(value)], span), self.expr(map)], span)
             }
-            ("ir::except", &[map, key, operator]) => {
-                let (map, path, (old, value)) = (self.expr(map), vec![self.expr(key)], self.bound_body(operator));
-                Kind::Except(map, vec![Update { path, old, value }]).at(span)
+            ("nth", &[list, index]) => op(Op::Apply, [self.expr(list), self.position(index, span)], span),
+            ("set" | "setBy" | "replaceAt", &[whole, key, change]) => {
+                let key = if name == "replaceAt" { self.position(key, span) } else { self.expr(key) };
+                let (old, value) =
+                    if name == "setBy" { self.bound_body(change) } else { (self.local("@", 0), self.expr(change)) };
+                Kind::Except(self.expr(whole), vec![Update { path: vec![key], old, value, is_strict: true }]).at(span)
             }
             ("Rec", [_, ..]) => Kind::Record(
                 given.as_chunks().0.iter().map(|&[name, value]| (self.field(name), self.expr(value))).collect(),
@@ -142,7 +149,7 @@ impl Lowerer<'_> {
             ("Rec", []) => op(Op::Tuple, [], span),
             ("with", &[record, name, value]) => {
                 let (record, old) = (self.expr(record), self.local("@", 0));
-                let update = Update { path: vec![self.expr(name)], old, value: self.expr(value) };
+                let update = Update { path: vec![self.expr(name)], old, value: self.expr(value), is_strict: false };
                 match &record.kind {
                     Kind::Except(base, updates) => Kind::Except(base.clone(), [&updates[..], &[update]].concat()),
                     _ => Kind::Except(record, vec![update]),
@@ -166,6 +173,39 @@ impl Lowerer<'_> {
             }
             _ => self.error(span, format!("`{name}` cannot stand here")),
         }
+    }
+
+    /// Where a sequence has the item that a list has at `index`.
+    fn position(&mut self, index: ExprId, access: Span) -> Expr {
+        self.shapes.indexings.insert(access);
+        match &self.tree[index] {
+            Node { kind: ExprKind::Int(index), span, .. } => Kind::Literal(Datum::Int(index + 1)).at(*span),
+            Node { span, .. } => op(Op::Add, [self.expr(index), number(1, *span)], *span),
+        }
+    }
+
+    /// `tuples(A, B).forall(((a, b)) => …)` needs no tuple: it is a loop in a loop.
+    fn over_factors(&mut self, binder: Binder, set: ExprId, operator: ExprId, span: Span) -> Option<Expr> {
+        let (tree, (params, mut body)) = (self.tree, self.tree.opened(operator));
+        let is_pattern = matches!(params, &[whole] if tree[whole].name.text.contains('#'));
+        if !is_pattern || tree.primitive(set) != Some("tuples") || matches!(binder, Binder::Filter | Binder::Function) {
+            return None;
+        }
+        let mut items = vec![None; tree.arguments(set).len()];
+        while let ExprKind::Let(item, rest) = tree[body].kind
+            && let Some(&[whole, position]) = tree[item].body().map(|value| tree.arguments(value))
+            && tree[whole].target.as_ref().is_some_and(|target| target.entity == params[0])
+            && let ExprKind::Int(position) = &tree[position].kind
+        {
+            *items.get_mut(usize::try_from(position - 1).ok()?)? = Some(item);
+            body = rest;
+        }
+        let bound = |(&factor, item): (&ExprId, Option<EntityId>)| {
+            let local = if let Some(item) = item { self.bind(item, body) } else { self.local("_", 0) };
+            Bound { pattern: Pattern::Name(local), domain: Some(self.expr(factor)) }
+        };
+        let bounds = tree.arguments(set).iter().zip(items).map(bound).collect();
+        Some(Kind::Bind(binder, bounds, self.expr(body)).at(span))
     }
 
     fn as_step(&mut self, action: ExprId) -> Expr {

@@ -49,11 +49,12 @@ fn what_is_undefined_fails() {
     for (expression, message) in [
         ("1 / 0", "in idiv: division by zero"),
         ("1 % 0", "in imod: division by zero"),
-        ("[1][1]", "in nth: a list of length 1 has no index 1"),
-        ("[1].replaceAt(-1, 0)[0]", "in replaceAt: a list of length 1 has no index -1"),
+        ("[1][1]", "the list has no index 1"),
+        ("[1].replaceAt(-1, 0)[0]", "the list has no index -1"),
         ("[1].slice(1, 0).length()", "in slice: a list of length 1 has no slice from 1 to 0"),
         ("Map([true] -> 1).get([false])", "the map has no key [false]"),
-        ("Map(1 -> 1).set(2, 0).get(1)", "in set: the map has no key 2"),
+        ("Map(1 -> 1).set(2, 0).get(1)", "the map has no key 2"),
+        ("Nat.mapBy(n => n).setBy(-1, n => n).get(1)", "the map has no key -1"),
         ("Set(1, 2).getOnlyElement()", "in getOnlyElement: the set has 2 elements, not one"),
     ] {
         assert_eq!(tested(&format!("run aTest = {expression} == 0"))[0].1.as_deref(), Some(message));

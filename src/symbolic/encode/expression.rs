@@ -82,6 +82,9 @@ impl Encoder<'_> {
 
     fn except(&mut self, function: &Cell, update: &Update, env: &Env) -> Cell {
         let path: Vec<Cell> = update.path.iter().map(|key| self.listed_value(key, env)).collect();
+        if update.is_strict {
+            self.apply(function, &path[0]);
+        }
         self.update(function, &path, &mut |it, old| it.value(&update.value, &env.bind(update.old, old.clone())))
     }
 

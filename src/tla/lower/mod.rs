@@ -214,7 +214,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn update(&mut self, update: &Update) -> ir::Update {
-        ir::Update { path: self.exprs(&update.path), old: self.bind(update.old), value: self.expr(&update.value) }
+        ir::Update {
+            path: self.exprs(&update.path),
+            old: self.bind(update.old),
+            value: self.expr(&update.value),
+            is_strict: false,
+        }
     }
 
     fn bounds(&mut self, bounds: &[Bound]) -> Vec<ir::Bound> {

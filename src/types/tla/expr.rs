@@ -273,7 +273,7 @@ impl Inference<'_> {
 
     fn except(&mut self, base: &Expr, updates: &[Update]) -> Term {
         let whole = self.infer(base);
-        for Update { path, old, value } in updates {
+        for Update { path, old, value, .. } in updates {
             let part = path.iter().fold(whole, |function, key| self.access(function, key, key.span));
             self.locals[old.0 as usize] = Some(part);
             self.expect(value, part);
