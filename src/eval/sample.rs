@@ -18,6 +18,9 @@ const SMALL: usize = 64;
 /// How many members of larger sets one choice tries, together with the choices inside it.
 const ATTEMPTS: u32 = 64;
 
+/// The combinations of the choices around it share those attempts, but each gets so many.
+const FEWEST_ATTEMPTS: u32 = 4;
+
 /// A generator of random numbers: SplitMix64.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dice(pub u64);
@@ -55,7 +58,7 @@ impl Dice {
 
     /// All of `0..count`, from a random start and by a random stride.
     #[inline]
-    fn shuffled(&mut self, count: usize) -> impl Iterator<Item = usize> + use<> {
+    pub fn shuffled(&mut self, count: usize) -> impl Iterator<Item = usize> + use<> {
         let (mut at, mut dice, mut stride) = (self.below(count), Dice(self.roll()), 0);
         (0..count).map(move |turn| {
             while turn == 1 && stride.gcd(&count) != 1 {
@@ -99,6 +102,10 @@ pub struct Sampler {
     /// The combinations of the choices around this one, less one.
     breadth: f64,
     is_inside: bool,
+    /// A choice around this one draws again if this one fails.
+    is_redrawn: bool,
+    /// The number of the part of a branch that is being solved.
+    pub(super) part: Option<u32>,
     attempts: u32,
     dice: Dice,
     pub(super) solutions: u64,
@@ -119,6 +126,8 @@ pub(super) struct Place {
     pub number: u64,
     /// The set does not depend on the state.
     pub is_fixed: bool,
+    /// If each part of the branch has one member of it: after how many parts the next member comes.
+    pub stride: Option<u32>,
 }
 
 type Round<'a, 'r, T> = dyn FnMut(&mut Machine<'r>, T) -> Result<bool> + 'a;
@@ -148,6 +157,13 @@ impl<'r> Machine<'r> {
         if self.sampler.is_inside {
             return self.sample(set, round);
         }
+        if let Some((part, stride)) = self.sampler.part.zip(place.stride) {
+            let (outer, size) = (self.sampler.breadth, set.items().len() as u32);
+            self.sampler.breadth = (outer + 1.0) * f64::from(size) - 1.0;
+            let result = round(self, set.items()[(part / stride % size) as usize]);
+            self.sampler.breadth = outer;
+            return result;
+        }
         // What is stored in the state is listed already, and a specialised search does not know its size.
         if !place.is_fixed && (!set.is_lazy() || layout::is_view(set)) {
             return self.fork_members(set, round);
@@ -164,9 +180,10 @@ impl<'r> Machine<'r> {
         }
         self.frame.log.read(Source::Effect);
         let sampler = &mut self.sampler;
-        (sampler.is_inside, sampler.attempts, sampler.dice) = (true, ATTEMPTS, Dice::of(sampler.seed, place.number));
+        let attempts = (ATTEMPTS / (outer + 1.0) as u32).max(FEWEST_ATTEMPTS);
+        (sampler.is_inside, sampler.attempts, sampler.dice) = (true, attempts, Dice::of(sampler.seed, place.number));
         let result = self.unforked(|m| m.sample(set, round));
-        self.sampler.is_inside = false;
+        (self.sampler.is_inside, self.sampler.is_redrawn) = (false, false);
         result
     }
 
@@ -193,6 +210,14 @@ impl<'r> Machine<'r> {
             goes_on = round(m, member)?;
             Result::Ok(!goes_on || m.sampler.solutions != before)
         };
+        // Going through the subsets of each of several sets would take the product of their numbers.
+        if self.sampler.is_redrawn && size <= SMALL as f64 && set.is(Form::Powerset) {
+            let mut dice = Dice(self.sampler.dice.roll());
+            let subset = self.draw(set, &mut dice, true)?.expect("a powerset is not empty");
+            let is_found = is_over(self, subset)?;
+            self.sampler.has_given_up |= !is_found;
+            return Ok(goes_on);
+        }
         if size <= SMALL as f64 || !set.is_lazy() {
             let members = self.members(set)?;
             for index in self.sampler.dice.shuffled(members.len()) {
@@ -209,6 +234,7 @@ impl<'r> Machine<'r> {
         // The first draw is uniform. Guards often ask for a small amount or an extreme one, so every other retry is not.
         let mut is_skewed = false;
         loop {
+            self.sampler.is_redrawn = self.sampler.width > 0.0 && !self.sampler.is_thorough;
             let mut dice = Dice(self.sampler.dice.roll());
             if let Some(member) = self.draw(set, &mut dice, is_skewed)?
                 && is_over(self, member)?
@@ -247,7 +273,12 @@ impl<'r> Machine<'r> {
             Form::Nat | Form::Integers => {
                 let most_bits = [8, 8, 61, 256][dice.below(4)];
                 let count = 1 + dice.below(most_bits) as u64;
-                let (size, is_negative) = (dice.bits(count), set.is(Form::Integers) && dice.below(2) == 0);
+                let is_negative = set.is(Form::Integers) && dice.below(2) == 0;
+                if count < 62 {
+                    let size = (dice.roll() >> (64 - count)) as i64;
+                    return Ok(Some(Value::int(if is_negative { -size } else { size })));
+                }
+                let size = dice.bits(count);
                 Ok(Some(number::from_big(&if is_negative { -size } else { size })))
             }
             Form::Powerset => {

@@ -1,6 +1,7 @@
 //! Random behaviours. A run depends on the seed and its own number alone, so threads and caches change no result.
 
 mod atlas;
+mod chooser;
 mod crew;
 pub mod explore;
 pub mod generate;

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 /// The first trial of the specialised model. Each later one is twice as long, as its tries may need time to fill.
-const FIRST_TRIAL: Duration = Duration::from_millis(2);
+const FIRST_TRIAL: Duration = Duration::from_millis(12);
 
 /// A trial that loses by a factor of two is followed by plain steps for this many times as long.
 const PENALTY: f64 = 12.0;

@@ -11,7 +11,7 @@ use crate::explicit::space::{Batch, Fault};
 use crate::plan::Refusal;
 use crate::plan::Subject;
 use crate::value::{Cause, Value, scratch};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 pub const SETTINGS: Settings = Settings { subject: Subject::Both, names_actions: false, keeps_going: false };
@@ -59,6 +59,8 @@ pub struct Tracker<'r> {
     pub context: Context<'r>,
     pub plain: Plain,
     pub branches: Vec<Branch>,
+    /// For each of those, where its parts lie among the program's branches.
+    pub parts: Vec<Range<usize>>,
     init: Action,
     /// The first state, if there is a trail.
     start: Vec<u8>,
@@ -76,8 +78,15 @@ impl<'r> Tracker<'r> {
         let has_trail = has_trail || program.flags.intersects(Flags::MUTATES | Flags::HISTORY);
         let (next, role) = (program.plan.next.as_slice(), if has_trail { Role::NamedNext } else { Role::Next });
         let branches: Vec<Branch> = next.iter().flat_map(|next| Branch::all(next, runtime)).collect();
-        program.branches = branches.iter().map(|branch| m.compile_branch(next, branch, role)).collect();
-        let actions = program.branches.clone();
+        let (actions, split): (Vec<_>, Vec<_>) =
+            branches.iter().map(|branch| m.compile_in_parts(next, branch, role)).unzip();
+        program.branches.clone_from(&actions);
+        let append = |mut parts: Vec<Action>| {
+            let first = program.branches.len();
+            program.branches.append(&mut parts);
+            first..program.branches.len()
+        };
+        let parts = split.into_iter().map(append).collect();
         program.next = Rc::new(move |m| actions.iter().try_fold(true, |goes_on, action| Ok(goes_on && action(m)?)));
         // A step does not find all successors, so it cannot tell whether the next-state action is enabled.
         program.plan.fairness.iter_mut().for_each(|fairness| fairness.is_next = false);
@@ -86,6 +95,7 @@ impl<'r> Tracker<'r> {
             context: Context { m, program, batch: Batch::default() },
             plain: Plain::new(has_trail),
             branches,
+            parts,
             init,
             start: Vec::new(),
             prints: Vec::new(),

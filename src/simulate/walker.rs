@@ -1,11 +1,12 @@
 //! Random behaviours, on one thread.
 
 use super::atlas::Atlas;
+use super::chooser::{Advance, Chooser};
 use super::order::Order;
 use super::pace::Pace;
 use super::tracker::{Flaw, State, Tracker};
 use crate::eval::Dice;
-use crate::explicit::ground::{Context, Ground};
+use crate::explicit::ground::Context;
 use crate::explicit::plain;
 use crate::explicit::space::Fault;
 use crate::explicit::specialise::Stroller;
@@ -29,59 +30,6 @@ pub struct Course {
     pub length: u32,
     /// As `Sampler::width`.
     pub width: f64,
-}
-
-/// How a state was left.
-enum Advance {
-    Taken {
-        branch: usize,
-        change: u128,
-    },
-    /// The run has its length.
-    Ended,
-    /// The constraints refuse every step that was found.
-    Refused,
-    Stuck,
-}
-
-/// What a choice among steps needs, whatever the ground.
-struct Chooser {
-    order: Order,
-    /// A random rank for each candidate, with its number.
-    ranks: Vec<(u64, usize)>,
-}
-
-impl Chooser {
-    /// Checks the state. With a seed, takes a step: by a random one of the enabled branches, to a random one of the
-    /// states that it leads to. Candidates are ranked by their content, so the order they come in does not matter.
-    #[inline]
-    fn advance<G: Ground>(
-        &mut self,
-        ground: &mut G,
-        context: &mut Context,
-        seed: Option<u64>,
-    ) -> Result<Advance, G::Trouble> {
-        ground.check(context)?;
-        let Some(seed) = seed else { return Ok(Advance::Ended) };
-        let (mut dice, mut failure) = (Dice(!seed), Advance::Stuck);
-        self.order.begin_step();
-        while let Some(branch) = self.order.next(&mut dice) {
-            let count = ground.solve(context, branch, seed)?;
-            self.ranks.clear();
-            self.ranks.extend((0..count).map(|candidate| match count {
-                1 => (0, 0),
-                _ => (Dice(ground.change(context, candidate) as u64 ^ seed).roll(), candidate),
-            }));
-            while let Some(&(rank, candidate)) = self.ranks.iter().min_by_key(|ranked| ranked.0) {
-                if let Some(change) = ground.take(context, candidate)? {
-                    return Ok(Advance::Taken { branch, change });
-                }
-                failure = Advance::Refused;
-                self.ranks.retain(|ranked| ranked.0 != rank);
-            }
-        }
-        Ok(failure)
-    }
 }
 
 pub struct Walker<'r> {
@@ -109,9 +57,9 @@ impl<'r> Walker<'r> {
         Walker {
             taken: vec![0; tracker.branches.len()],
             stroller: stroller.filter(|_| tracker.plain.trail.is_none()),
+            chooser: Chooser::new(order, &tracker.parts),
             tracker,
             course,
-            chooser: Chooser { order, ranks: Vec::new() },
             is_strolling: false,
             pace: Pace::new(),
             since_pause: 0,
@@ -187,7 +135,7 @@ impl<'r> Walker<'r> {
             self.is_strolling = self.is_strolling || is_ready && stroller.load(&mut context.m, start);
             if self.is_strolling {
                 let labels = (context.batch.state_labels.len(), context.batch.step_labels.len());
-                match self.chooser.advance(stroller, context, seed) {
+                match self.chooser.advance::<true, _>(stroller, context, seed) {
                     Ok(Advance::Stuck) if forbids_deadlock => {}
                     Ok(advance) => return Ok(advance),
                     Err(()) => {}
@@ -200,7 +148,7 @@ impl<'r> Walker<'r> {
             }
             stroller.note_plain(&context.m);
         }
-        let advance = self.chooser.advance(&mut self.tracker.plain, context, seed)?;
+        let advance = self.chooser.advance::<false, _>(&mut self.tracker.plain, context, seed)?;
         if let (Advance::Stuck, Some(seed), true) = (&advance, seed, forbids_deadlock) {
             self.tracker.check_deadlock(seed)?;
         }

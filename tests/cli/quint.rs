@@ -118,3 +118,23 @@ fn what_cannot_be_exported_is_refused() {
     project.run("export any_.qnt --to tla").exits(151).omits("MODULE").complains(&["cannot be written", "any_.qnt:2"]);
     project.run("export Climb.tla --to tla").exits(2).complains(&["needs a .qnt file"]);
 }
+
+/// The leading choices are solved a member at a time, and a small powerset inside a wide one is drawn from.
+#[test]
+fn a_simulation_reaches_every_combination_of_choices() {
+    let text = "module dice { var seen: Set[(int, int)] var left: Set[int]
+        action init = all { seen' = Set(), left' = Set() }
+        action step = { nondet a = 1.to(4).oneOf() any {
+            nondet b = 1.to(5).filter(b => not(seen.contains((a, b)))).oneOf()
+            all { seen' = seen.union(Set((a, b))), left' = left },
+            nondet wide = 1.to(9).powerset().oneOf()
+            nondet narrow = 1.to(3).powerset().oneOf()
+            all { seen.size() == 20, narrow == Set(1, 3), left' = narrow, seen' = seen },
+        } } }";
+    let project = Project::new().with("dice.qnt", text);
+    let sample = |options: &str| project.run(&format!("simulate dice.qnt --seed 1 --runs 200 --json {options}"));
+    let steps = |options| sample(options).exits(0).json()["steps"].clone();
+    assert_eq!(steps("--length 20"), 200 * 20);
+    assert_eq!(steps("--length 30"), steps("--length 30 --no-specialise"));
+    assert_eq!(sample("--inv left==Set()").exits(12).json()["trace"]["states"].as_array().unwrap().len(), 22);
+}

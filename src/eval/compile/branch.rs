@@ -7,13 +7,18 @@ use crate::eval::code::{Action, action};
 use crate::eval::sample::Place;
 use crate::eval::scope::Meaning;
 use crate::eval::{Flags, Machine, Role, Runtime, Scope};
-use crate::ir::{Binder, Expr, Kind, Op};
+use crate::ir::{Binder, Bound, Expr, Kind, Op};
 use crate::source::Span;
+use crate::value::Value;
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// No disjunction is opened once there are so many branches.
 const MOST_BRANCHES: usize = 1024;
+
+/// A branch has no more parts. It is below the width at which choices are sampled, so the parts add up to the whole.
+const MOST_PARTS: usize = 32;
 
 /// One disjunct of an action, with the quantifiers and guards around it.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +32,8 @@ pub struct Branch {
     is_watched: bool,
     /// Bodies of definitions. The sampler tells whether a solution has come through one of them.
     landmarks: Vec<Span>,
+    /// While its leading choices are compiled: the combinations of those that are split so far.
+    parts: Option<Rc<Cell<usize>>>,
 }
 
 impl Branch {
@@ -104,6 +111,15 @@ impl Branch {
     }
 }
 
+impl Mode {
+    /// For what does not lead the branch, and is the same in all its parts.
+    fn whole(&self) -> Mode {
+        let mut mode = self.clone();
+        mode.branch = self.branch.as_ref().map(|branch| Rc::new(Branch { parts: None, ..Branch::clone(branch) }));
+        mode
+    }
+}
+
 impl Machine<'_> {
     /// As [`Machine::compile_action`], for one branch, and with choices that go by the machine's sampler.
     /// The default branch is the whole.
@@ -118,11 +134,84 @@ impl Machine<'_> {
             compiler.action(expr, &scope.primed(matches!(role, Role::Init { .. })), mode.clone(), then)
         })
     }
+
+    /// A branch, and its parts if it begins by choosing from small constant sets: one for each combination of members.
+    pub fn compile_in_parts(&mut self, next: &[(Expr, Scope)], branch: &Branch, role: Role) -> (Action, Vec<Action>) {
+        let count = Rc::new(Cell::new(1));
+        let whole = self.compile_branch(next, &Branch { parts: Some(count.clone()), ..branch.clone() }, role);
+        let part = |number| {
+            let whole = whole.clone();
+            action(move |m| {
+                m.sampler.part = Some(number);
+                let result = whole(m);
+                m.sampler.part = None;
+                result
+            })
+        };
+        let parts = (0..count.get() as u32).filter(|_| count.get() > 1).map(part).collect();
+        (whole, parts)
+    }
 }
 
 impl Compiler<'_, '_> {
+    /// The members of a constant set that is neither empty nor large.
+    fn few_members(&mut self, set: &Expr, scope: &Scope) -> Option<Value> {
+        let code = self.flags(set, scope).is_constant().then(|| self.value(set, scope))?;
+        let set = code.lazy(self.m).ok().filter(|&set| crate::eval::lazy::is_set(set))?;
+        let listed = (self.m.estimate(set) <= MOST_PARTS as f64).then(|| self.m.listed(set).ok())??;
+        (!listed.items().is_empty()).then(|| self.runtime.heap.keep(listed))
+    }
+
+    /// As [`Compiler::few_members`], for what a bound ranges over or filters.
+    fn few_candidates(&mut self, bound: &Bound, scope: &Scope) -> Option<Value> {
+        let domain = bound.domain.as_ref()?;
+        let (unfolded, at) = scope.unfold(domain, self.runtime);
+        match &unfolded.kind {
+            Kind::Bind(Binder::Filter, source, _) => self.few_members(source[0].domain.as_ref()?, &at),
+            _ => self.few_members(domain, scope),
+        }
+    }
+
+    /// `\E`, whose sets may be sampled, or split among the parts of the branch.
+    fn choices(
+        &mut self,
+        expr: &Expr,
+        bounds: &[Bound],
+        body: &Expr,
+        scope: &Scope,
+        mode: &Mode,
+        then: &Action,
+    ) -> Action {
+        let is_opened = |compiler: &mut Self, source: &Bound, at: &Scope| {
+            compiler.is_in_state(source, at)
+                || source.domain.as_ref().is_some_and(|set| compiler.few_members(set, at).is_some())
+        };
+        let (loops, inner) = self.unfiltered_loops(expr, bounds, Wanted::All, scope, is_opened);
+        let mut parts = mode.branch.as_ref().and_then(|branch| branch.parts.clone());
+        let mut place = |bound: &Bound| {
+            let mut place = self.place(bound.domain.as_ref().unwrap_or(expr), &inner);
+            let members = self.few_candidates(bound, scope);
+            let size = members.map_or(usize::MAX, |members| members.items().len());
+            parts.take_if(|parts| parts.get().saturating_mul(size) > MOST_PARTS);
+            place.is_fixed |= members.is_some();
+            place.stride = parts.as_ref().map(|parts| parts.replace(parts.get() * size) as u32);
+            (place, members)
+        };
+        let places: Vec<_> = bounds.iter().rev().map(&mut place).collect();
+        let body = self.action(body, &inner, if parts.is_some() { mode.clone() } else { mode.whole() }, then.clone());
+        loops.into_iter().zip(places.into_iter().rev()).fold(body, |body, ((each, filter), (place, members))| {
+            each.site.clone().action(move |m| {
+                let set = members.map_or_else(|| each.domain.whole.lazy(m), Ok)?;
+                m.choose_member(set, place, &mut |m, member| {
+                    each.target.bind(m, member)?;
+                    if filter.truth(m)? { body(m) } else { Ok(true) }
+                })
+            })
+        })
+    }
+
     pub(super) fn place(&self, set: &Expr, scope: &Scope) -> Place {
-        Place { number: set.span.start.into(), is_fixed: self.flags(set, scope).is_constant() }
+        Place { number: set.span.start.into(), is_fixed: self.flags(set, scope).is_constant(), stride: None }
     }
 
     fn watched_guard(&mut self, expr: &Expr, scope: &Scope, then: Action) -> Action {
@@ -157,6 +246,10 @@ impl Compiler<'_, '_> {
                 result
             }));
         }
+        // What is compiled on demand comes too late to be counted.
+        if branch.parts.is_some() && scope.is_recursive_call(expr, self.runtime) {
+            return Some(self.unprobed_action(expr, scope, mode.whole(), then.clone()));
+        }
         let along = |route: &[usize]| {
             let mut mode = mode.clone();
             mode.branch = Some(Rc::new(Branch { route: route.into(), ..Branch::clone(&branch) }));
@@ -176,8 +269,16 @@ impl Compiler<'_, '_> {
             }
             (Kind::Op(Op::And, parts), [taken, rest @ ..]) => {
                 Some(parts.iter().enumerate().rev().fold(then.clone(), |then, (at, part)| {
-                    self.action(part, scope, if at == *taken { along(rest) } else { along(&[]).unnamed() }, then)
+                    self.action(
+                        part,
+                        scope,
+                        if at == *taken { along(rest) } else { along(&[]).unnamed().whole() },
+                        then,
+                    )
                 }))
+            }
+            (Kind::Op(..) | Kind::Case(..) | Kind::Bind(Binder::Forall, ..), _) if branch.parts.is_some() => {
+                Some(self.unprobed_action(expr, scope, mode.whole(), then.clone()))
             }
             (Kind::Op(Op::Or, parts), []) => {
                 let parts: Vec<Action> =
@@ -186,18 +287,7 @@ impl Compiler<'_, '_> {
                 Some(self.branching(expr, scope, mode, then.clone(), solve))
             }
             (Kind::Bind(Binder::Exists, bounds, body), _) => {
-                let (loops, inner) = self.forked_loops(expr, bounds, Wanted::All, scope);
-                let body = self.action(body, &inner, mode.clone(), then.clone());
-                let solve = loops.into_iter().zip(bounds).fold(body, |body, ((each, filter), bound)| {
-                    let place = self.place(bound.domain.as_ref().unwrap_or(expr), &inner);
-                    each.site.clone().action(move |m| {
-                        let set = each.domain.whole.lazy(m)?;
-                        m.choose_member(set, place, &mut |m, member| {
-                            each.target.bind(m, member)?;
-                            if filter.truth(m)? { body(m) } else { Ok(true) }
-                        })
-                    })
-                });
+                let solve = self.choices(expr, bounds, body, scope, mode, then);
                 Some(self.branching(expr, scope, mode, then.clone(), move |m| solve(m)))
             }
             _ => None,

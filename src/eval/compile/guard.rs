@@ -190,12 +190,24 @@ impl Compiler<'_, '_> {
         wanted: Wanted,
         scope: &Scope,
     ) -> (Vec<(Loop, Code)>, Scope) {
+        self.unfiltered_loops(expr, bounds, wanted, scope, |compiler, source, at| compiler.is_in_state(source, at))
+    }
+
+    /// As [`Compiler::forked_loops`], for the filters whose source `is_opened` accepts.
+    pub(super) fn unfiltered_loops(
+        &mut self,
+        expr: &Expr,
+        bounds: &[Bound],
+        wanted: Wanted,
+        scope: &Scope,
+        is_opened: fn(&mut Self, &Bound, &Scope) -> bool,
+    ) -> (Vec<(Loop, Code)>, Scope) {
         let (loops, inner) = self.loops(expr, bounds, wanted, scope);
         let unfilter = |(each, bound): (Loop, &Bound)| {
             let unfolded = bound.domain.as_ref().map(|domain| scope.unfold(domain, self.runtime));
             let Some((filter, at)) = unfolded else { return (each, Code::Literal(Value::TRUE)) };
             match &filter.kind {
-                Kind::Bind(Binder::Filter, source, body) if self.is_in_state(&source[0], &at) => {
+                Kind::Bind(Binder::Filter, source, body) if is_opened(self, &source[0], &at) => {
                     let (mut loops, within) = self.loops(&filter, source, Wanted::Where(body, true), &at);
                     let source = loops.remove(0);
                     (
@@ -209,7 +221,7 @@ impl Compiler<'_, '_> {
         (loops.into_iter().zip(bounds).map(unfilter).collect(), inner)
     }
 
-    fn is_in_state(&self, bound: &Bound, scope: &Scope) -> bool {
+    pub(super) fn is_in_state(&self, bound: &Bound, scope: &Scope) -> bool {
         let is_state = |set: &Expr| self.flags(set, scope) - Flags::BOUND == Flags::STATE;
         bound.domain.as_ref().is_some_and(|set| is_state(set) && self.may_be_view(set, scope))
     }
