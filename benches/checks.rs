@@ -10,6 +10,7 @@ const CASES: &[(&str, &str)] = &[
     ("start-up", "Cache.tla --const Leases=TRUE"),
     ("records", "Cache.tla --const Leases=TRUE --const MaxVersion=4 --const Readers=1..5 --const Keys=1..3"),
     ("sequences", "Window.tla --const Frames=12 --const Width=4 --const Capacity=4"),
+    ("quint", "window.qnt --main goBackN --const Frames=12 --const Width=4 --const Capacity=4"),
     ("symmetry", "Election.tla --const MaxTerm=5"),
     ("liveness", "SpinLock.tla --const Threads=1..12"),
 ];

@@ -109,10 +109,8 @@ impl<'m> Runtime<'m> {
         let is_users = |span: &Span| !self.model.sources.file(span.file).built_in;
         let calls: Vec<_> = error.calls.iter().filter(|(span, _)| is_users(span)).collect();
         let is_moved = !error.span.as_ref().is_some_and(is_users) && !calls.is_empty();
-        let message = match (&self.model.notation, error.span, &error.missing_key) {
-            (Some(notation), Some(span), Some(key)) => notation.missing(span, key),
-            _ => error.message.clone(),
-        };
+        let reworded = self.model.notation.as_ref().and_then(|notation| notation.reworded(error));
+        let message = reworded.unwrap_or_else(|| error.message.clone());
         let mut diagnostic = match is_moved {
             true => Diagnostic::error(calls[0].0, format!("in {}: {message}", calls[0].1)),
             false => Diagnostic::error(error.span, message),

@@ -3,15 +3,15 @@
 use super::Model;
 use crate::engine::{Annotation, Trace};
 use crate::source::Span;
-use crate::value::Datum;
+use crate::value::{Datum, Error};
 
 /// Each method gives values as they are to be shown.
 pub trait Notation: std::fmt::Debug + Send + Sync {
     fn variable(&self, name: &str, value: &Datum) -> Datum;
     /// What the expression at a place gives, prints or looks up.
     fn at(&self, place: Span, value: &Datum) -> Datum;
-    /// The error of a lookup or an update at a place, for a key outside the domain.
-    fn missing(&self, place: Span, key: &Datum) -> String;
+    /// The message of an error, if the evaluator's own speaks of TLA+.
+    fn reworded(&self, error: &Error) -> Option<String>;
     /// For the action with this body.
     fn arguments(&self, action: Span, values: &[Datum]) -> Vec<Datum>;
     /// `None` unless a local of this name can be used at the place.

@@ -6,7 +6,7 @@ use crate::engine::{Annotation, Trace};
 use crate::ir::{Model, Notation};
 use crate::source::Span;
 use crate::types::{Row, Type};
-use crate::value::{Datum, Quint};
+use crate::value::{Cause, Datum, Error, Quint};
 use hashbrown::{HashMap, HashSet};
 
 const UNKNOWN: &Type = &Type::Variable(0);
@@ -17,6 +17,8 @@ pub struct Shapes {
     pub places: HashMap<Span, Type>,
     /// Where a list is indexed. The evaluator counts from 1.
     pub indexings: HashSet<Span>,
+    /// What to say where an operator that can fail in one way only does so.
+    pub failures: HashMap<Span, &'static str>,
     /// Of each action, by its body.
     pub arguments: HashMap<Span, Vec<Type>>,
     /// By where each is declared: its name, where it can be used, and its type.
@@ -34,13 +36,15 @@ impl Notation for Shapes {
         written(value, self.places.get(&place).unwrap_or(UNKNOWN))
     }
 
-    fn missing(&self, place: Span, key: &Datum) -> String {
-        match key {
-            Datum::Int(position) if self.indexings.contains(&place) => {
+    fn reworded(&self, error: &Error) -> Option<String> {
+        let place = error.span.filter(|_| error.cause == Cause::Undefined)?;
+        Some(match &error.missing_key {
+            Some(Datum::Int(position)) if self.indexings.contains(&place) => {
                 format!("the list has no index {}", position - 1)
             }
-            _ => format!("the map has no key {}", self.at(place, key)),
-        }
+            Some(key) => format!("the map has no key {}", self.at(place, key)),
+            None => self.failures.get(&place)?.to_string(),
+        })
     }
 
     fn arguments(&self, action: Span, values: &[Datum]) -> Vec<Datum> {

@@ -80,6 +80,7 @@ impl Lowerer<'_> {
         let value = self.tree[local].body().expect("only a built-in operator has no body");
         let (mut set, at) = (self.expr(self.tree.arguments(value)[0]), self.tree[value].span);
         if self.tree.primitive(value) == Some("apalache::generate") {
+            self.shapes.failures.insert(at, "`apalache::generate` needs --engine symbolic");
             set = op(Op::SetOf, [native("Apalache!Gen", vec![set], at)], at);
         }
         let (chosen, body) = (self.bind(local, body), self.expr(body));

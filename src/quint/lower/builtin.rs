@@ -75,6 +75,15 @@ fn native_counterpart(name: &str) -> Option<(&'static str, &'static [usize])> {
     })
 }
 
+fn failure(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "head" => "an empty list has no head",
+        "tail" => "an empty list has no tail",
+        "chooseSome" => "`chooseSome` needs a set that can be listed, and is not empty",
+        _ => return None,
+    })
+}
+
 fn binder(name: &str) -> Option<Binder> {
     Some(match name {
         "exists" => Binder::Exists,
@@ -104,6 +113,7 @@ impl Lowerer<'_> {
         if let ("get" | "set" | "setBy" | "q::debug", &[_, shown, ..]) = (name, given) {
             self.shapes.places.insert(span, self.spec.types.of_expr(shown));
         }
+        self.shapes.failures.extend(failure(name).map(|message| (span, message)));
         if let Some(op) = counterpart(name) {
             return Kind::Op(op, given.iter().map(|&operand| self.expr(operand)).collect()).at(span);
         }

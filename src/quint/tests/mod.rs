@@ -55,6 +55,8 @@ fn what_is_undefined_fails() {
         ("Map([true] -> 1).get([false])", "the map has no key [false]"),
         ("Map(1 -> 1).set(2, 0).get(1)", "the map has no key 2"),
         ("Nat.mapBy(n => n).setBy(-1, n => n).get(1)", "the map has no key -1"),
+        ("[1].tail().head()", "an empty list has no head"),
+        ("1.to(0).chooseSome()", "`chooseSome` needs a set that can be listed, and is not empty"),
         ("Set(1, 2).getOnlyElement()", "in getOnlyElement: the set has 2 elements, not one"),
     ] {
         assert_eq!(tested(&format!("run aTest = {expression} == 0"))[0].1.as_deref(), Some(message));
