@@ -2,15 +2,18 @@
 
 use super::Terms;
 use super::graph::{Bounds, Int, Lit, Node, Sum};
+use hashbrown::HashMap;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
+use std::collections::BTreeSet;
 
 /// A larger bound is forgotten, since repeated squaring would double its length each time.
 const MOST_BOUND_BITS: u64 = 4096;
 
 /// A count of Booleans is compared in unary while that takes about this many gates.
 const MOST_TALLY_GATES: usize = 1 << 16;
+const MOST_TABLE_NODES: usize = 1024;
 
 fn combined(a: &Option<BigInt>, b: &Option<BigInt>, op: impl Fn(&BigInt, &BigInt) -> BigInt) -> Option<BigInt> {
     Some(op(a.as_ref()?, b.as_ref()?)).filter(|bound| bound.bits() <= MOST_BOUND_BITS)
@@ -197,6 +200,44 @@ impl Terms {
         (lits.len() * most.min(lits.len() - most) <= MOST_TALLY_GATES).then(|| !self.at_least(&lits, most + 1))
     }
 
+    /// The nodes of a choice among variables and numbers, in order. `None` if it is anything else, or too large.
+    fn table(&self, root: Int) -> Option<BTreeSet<Int>> {
+        let (mut pending, mut nodes) = (vec![root], BTreeSet::new());
+        while let Some(int) = pending.pop() {
+            match *self.graph.node(int.0) {
+                _ if !nodes.insert(int) => {}
+                Node::Select(_, a, b) if nodes.len() < MOST_TABLE_NODES => pending.extend([a, b]),
+                Node::Unknown => {}
+                _ => _ = self.constant(int)?,
+            }
+        }
+        Some(nodes)
+    }
+
+    /// Is the sum at most zero? `None` unless it is of variables and one unbounded entry of a table. Each possible
+    /// entry is then compared by itself, so all look-ups share their comparisons, and the rest is propositional.
+    fn entry_not_positive(&mut self, sum: &Sum) -> Option<Lit> {
+        let mut others = sum.parts.clone();
+        let compound: Vec<_> = others.extract_if(.., |part| *self.graph.node(part.0.0) != Node::Unknown).collect();
+        let [(root, factor)] = &compound[..] else { return None };
+        if self.bounds(*root).both().is_some() {
+            return None;
+        }
+        let (nodes, mut results) = (self.table(*root)?, HashMap::new());
+        let most = self.number(-&sum.constant);
+        for int in nodes {
+            let holds = match *self.graph.node(int.0) {
+                Node::Select(condition, a, b) => self.branch(condition, results[&a], results[&b]),
+                _ => {
+                    let total = self.linear(others.iter().cloned().chain([(int, factor.clone())]));
+                    self.less_eq(total, most)
+                }
+            };
+            results.insert(int, holds);
+        }
+        Some(results[root])
+    }
+
     pub fn less_eq(&mut self, a: Int, b: Int) -> Lit {
         let mut sum = self.gather([(a, 1.into()), (b, (-1).into())]);
         let Some(first) = sum.parts.first() else { return Lit::of(!sum.constant.is_positive()) };
@@ -209,12 +250,16 @@ impl Terms {
         let divisor = sum.parts.iter().fold(BigInt::zero(), |divisor, part| divisor.gcd(&part.1));
         sum.constant = sum.constant.div_ceil(&divisor);
         sum.parts.iter_mut().for_each(|part| part.1 /= &divisor);
-        let holds = self.count_not_positive(&sum).unwrap_or_else(|| {
+        let holds = self.count_not_positive(&sum).or_else(|| self.entry_not_positive(&sum)).unwrap_or_else(|| {
+            let most = -std::mem::take(&mut sum.constant);
             let int = self.of_sum(sum);
             match self.bounds(int) {
-                Bounds { low: Some(low), .. } if low.is_positive() => Lit::FALSE,
-                Bounds { high: Some(high), .. } if !high.is_positive() => Lit::TRUE,
-                _ => self.boolean(Node::NotPositive(int)),
+                Bounds { low: Some(low), .. } if *low > most => Lit::FALSE,
+                Bounds { high: Some(high), .. } if *high <= most => Lit::TRUE,
+                _ => {
+                    let most = self.number(most);
+                    self.boolean(Node::AtMost(int, most))
+                }
             }
         });
         holds.is(!is_flipped)
@@ -226,11 +271,17 @@ impl Terms {
 
     pub fn equal(&mut self, a: Int, b: Int) -> Lit {
         let (below, above) = (self.less_eq(a, b), self.less_eq(b, a));
-        let difference = self.subtract(a.min(b), a.max(b));
-        let is_comparison = |lit: Lit| matches!(self.graph.node(lit.node()), Node::NotPositive(_));
-        match is_comparison(below) && is_comparison(above) && below != !above {
-            true => self.boolean(Node::Zero(difference)),
-            false => self.and(below, above),
+        match (self.graph.node(below.node()), self.graph.node(above.node())) {
+            // One of them is negated, and says that the sum is above the number before.
+            (&Node::AtMost(sum, first), &Node::AtMost(same, second))
+                if sum == same
+                    && below.is_negated() != above.is_negated()
+                    && let (most, before) = if above.is_negated() { (first, second) } else { (second, first) }
+                    && self.constant(most).zip(self.constant(before)).is_some_and(|(a, b)| (a - b).is_one()) =>
+            {
+                self.boolean(Node::Equal(sum, most))
+            }
+            _ => self.and(below, above),
         }
     }
 }

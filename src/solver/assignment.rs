@@ -50,8 +50,8 @@ impl Assignment {
         match self.graph.node(index) {
             Node::And(lits) => lits.iter().all(|&lit| self.known(lit)),
             &Node::Branch([condition, a, b]) => self.known(if self.known(condition) { a } else { b }),
-            Node::NotPositive(int) => self.numbers[&int.0] <= BigInt::ZERO,
-            Node::Zero(int) => self.numbers[&int.0] == BigInt::ZERO,
+            Node::AtMost(a, b) => self.numbers[&a.0] <= self.numbers[&b.0],
+            Node::Equal(a, b) => self.numbers[&a.0] == self.numbers[&b.0],
             Node::Exists(_, body) => self.known(*body),
             _ => self.truths[index as usize],
         }

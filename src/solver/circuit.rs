@@ -74,6 +74,10 @@ impl Circuit {
         word.iter().rev().fold(start, |number, &wire| number * 2 + u8::from(self.value(wire)))
     }
 
+    pub fn size(&self) -> usize {
+        self.wires as usize
+    }
+
     pub fn wire(&mut self) -> Wire {
         self.wires += 1;
         self.wires
@@ -154,7 +158,27 @@ impl Circuit {
     }
 
     pub fn less(&mut self, a: &[Wire], b: &[Wire]) -> Wire {
-        sign(&self.add(a, b, true, a.len().max(b.len()) + 1))
+        let width = a.len().max(b.len());
+        // The highest bit that differs decides, and the sign does so the other way round.
+        (0..width).fold(OFF, |below, index| {
+            let (a, b) = if index + 1 == width { (sign(b), sign(a)) } else { (bit(a, index), bit(b, index)) };
+            match (a, b) {
+                (ON, x) => self.and([x, below]),
+                (OFF, x) => -self.and([-x, -below]),
+                (x, OFF) => self.and([-x, below]),
+                (x, ON) => -self.and([x, -below]),
+                _ => {
+                    let differs = self.branch(a, -b, b);
+                    self.branch(differs, b, below)
+                }
+            }
+        })
+    }
+
+    pub fn equal(&mut self, a: &[Wire], b: &[Wire]) -> Wire {
+        let columns = (0..a.len().max(b.len())).map(|index| self.branch(bit(b, index), bit(a, index), -bit(a, index)));
+        let columns: Word = columns.collect();
+        self.and(columns)
     }
 
     /// The quotient, rounded down, and the remainder. The divisor is positive.

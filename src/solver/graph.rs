@@ -86,8 +86,9 @@ pub(super) enum Node {
     And(SmallVec<Lit, 4>),
     /// Condition, then, else.
     Branch([Lit; 3]),
-    NotPositive(Int),
-    Zero(Int),
+    /// These two compare a sum that has no constant with a number, so that comparisons share the sum.
+    AtMost(Int, Int),
+    Equal(Int, Int),
     /// Some values of these variables, which it alone binds, make the formula true.
     Exists(Box<[u32]>, Lit),
 
@@ -121,13 +122,14 @@ impl Node {
                 arms.iter().for_each(|&lit| visit(lit.node(), signed(lit, signs)));
             }
             Node::Exists(_, body) => visit(body.node(), signed(*body, signs)),
-            Node::NotPositive(int) | Node::Zero(int) => visit(int.0, BOTH),
             Node::Sum(sum) => sum.parts.iter().for_each(|part| visit(part.0.0, BOTH)),
             Node::Bit(lit) => visit(lit.node(), BOTH),
             Node::Select(lit, a, b) => [lit.node(), a.0, b.0].into_iter().for_each(|node| visit(node, BOTH)),
-            Node::Product(a, b) | Node::Quotient(a, b) | Node::Remainder(a, b) => {
-                [a.0, b.0].into_iter().for_each(|node| visit(node, BOTH))
-            }
+            Node::AtMost(a, b)
+            | Node::Equal(a, b)
+            | Node::Product(a, b)
+            | Node::Quotient(a, b)
+            | Node::Remainder(a, b) => [a.0, b.0].into_iter().for_each(|node| visit(node, BOTH)),
         }
     }
 }

@@ -21,12 +21,21 @@ pub struct Solver {
     /// With the number of assertions that it has.
     smt: Option<(Smt, usize)>,
     is_smt_missing: bool,
+    is_linear: bool,
 }
 
 impl Solver {
     pub fn new(program: Program, graph: &Graph) -> Solver {
         let sat = Sat::new(graph, USUAL_BITS);
-        Solver { graph: graph.clone(), program, assertions: Vec::new(), sat, smt: None, is_smt_missing: false }
+        Solver {
+            graph: graph.clone(),
+            program,
+            assertions: Vec::new(),
+            sat,
+            smt: None,
+            is_smt_missing: false,
+            is_linear: true,
+        }
     }
 
     pub fn assert(&mut self, lit: Lit) {
@@ -45,8 +54,7 @@ impl Solver {
             }
             _ => {}
         }
-        let (mut smt, told) = match self.smt.take().map_or_else(|| Ok((Smt::start(self.program, &self.graph)?, 0)), Ok)
-        {
+        let (mut smt, told) = match self.process() {
             Ok(started) => started,
             Err(Failure::Missing(_)) => {
                 (self.is_smt_missing, self.sat) = (true, Sat::new(&self.graph, MOST_BITS));
@@ -68,6 +76,16 @@ impl Solver {
             }
             Err(Failure::Unknown(_)) if self.sat.is_exact => self.embedded(assumptions, None, stop),
             failure => failure,
+        }
+    }
+
+    /// One that suits the terms so far, with the number of assertions that it has.
+    fn process(&mut self) -> Result<(Smt, usize), Failure> {
+        let was_linear = std::mem::replace(&mut self.is_linear, self.sat.is_linear());
+        let start = if self.is_linear { Smt::start_linear } else { Smt::start };
+        match self.smt.take() {
+            Some(running) if was_linear == self.is_linear => Ok(running),
+            _ => Ok((start(self.program, &self.graph)?, 0)),
         }
     }
 

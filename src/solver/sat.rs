@@ -4,10 +4,14 @@
 //! Boolean, so "no solution" always holds, and a solution must be checked unless the encoding is exact.
 
 use super::circuit::{self, Circuit, OFF, ON, Wire, Word};
-use super::graph::{BOTH, Graph, Int, Lit, Marks, Node, POSITIVE};
+use super::graph::{BOTH, Bounds, Graph, Int, Lit, Marks, Node, POSITIVE};
 use super::{Answer, Assignment, Failure, Stop};
 use hashbrown::HashMap;
 use num_traits::{One, Signed};
+
+/// The search for impossible terms ends after so many failures in a row, times the size of the circuit.
+const PATIENCE: usize = 300_000;
+const LEAST_PATIENCE: usize = 16;
 
 pub struct Sat {
     graph: Graph,
@@ -22,6 +26,7 @@ pub struct Sat {
     universal: Vec<u32>,
     pub(super) is_exact: bool,
     pub(super) has_arithmetic: bool,
+    has_products: bool,
 }
 
 impl Sat {
@@ -40,6 +45,7 @@ impl Sat {
             universal,
             is_exact: true,
             has_arithmetic: false,
+            has_products: false,
         }
     }
 
@@ -76,6 +82,12 @@ impl Sat {
             return;
         };
         self.has_arithmetic = true;
+        self.has_products |= match node {
+            Node::Quotient(_, by) | Node::Remainder(_, by) => {
+                graph.bounds(by.0).and_then(Bounds::both).is_none_or(|(low, high)| low != high)
+            }
+            _ => matches!(node, Node::Product(..)),
+        };
         let Some(width) = bounds.width().filter(|&width| width <= self.most_bits) else { return };
         let (low, high) = bounds.both().expect("it has a width");
         // Where its operands do not fit, its bounds are all that is known of it.
@@ -105,12 +117,11 @@ impl Sat {
             &Node::Branch([condition, a, b]) => self.circuit.branch(self.wire(condition), self.wire(a), self.wire(b)),
             // The bound variables serve as its witnesses.
             Node::Exists(_, body) => self.wire(*body),
-            Node::Zero(int) if let Some(word) = self.words.get(&int.0) => {
-                self.circuit.and(word.iter().map(|&wire| -wire))
+            Node::AtMost(a, b) if let Some((a, b)) = self.words.get(&a.0).zip(self.words.get(&b.0)) => {
+                -self.circuit.less(b, a)
             }
-            Node::NotPositive(int) if let Some(word) = self.words.get(&int.0) => {
-                let is_zero = self.circuit.and(word.iter().map(|&wire| -wire));
-                -self.circuit.and([-is_zero, -circuit::sign(word)])
+            Node::Equal(a, b) if let Some((a, b)) = self.words.get(&a.0).zip(self.words.get(&b.0)) => {
+                self.circuit.equal(a, b)
             }
             _ => {
                 self.is_exact &= *node == Node::Flag;
@@ -225,18 +236,26 @@ impl Sat {
     /// Those of the terms that are shown, with little effort, to be false in every solution.
     pub fn impossible(&mut self, lits: &[Lit], conflicts: i32, stop: Stop) -> Vec<Lit> {
         let mut open: Vec<(Lit, Wire)> = lits.iter().map(|&lit| (lit, self.load(lit, POSITIVE))).collect();
-        let mut found = Vec::new();
-        while let Some((lit, wire)) = open.pop().filter(|_| !stop()) {
+        // Scattered, so that a run of failures says something of the rest.
+        open.sort_by_key(|&(_, wire)| wire.wrapping_mul(0x61c8_8647));
+        let (mut found, mut failures, patience) = (Vec::new(), 0, LEAST_PATIENCE.max(PATIENCE / self.circuit.size()));
+        while let Some((lit, wire)) = open.pop().filter(|_| failures < patience && !stop()) {
+            failures += 1;
             match self.circuit.solve(&[wire], Some(conflicts), stop) {
                 Some(true) => open.retain(|&(_, wire)| !self.circuit.value(wire)),
                 Some(false) => {
                     self.circuit.clause([-wire]);
                     found.push(lit);
+                    failures = 0;
                 }
                 None => {}
             }
         }
         found
+    }
+
+    pub(super) fn is_linear(&self) -> bool {
+        !self.has_products && !self.has_universal()
     }
 
     pub(super) fn has_universal(&self) -> bool {

@@ -7,6 +7,9 @@ use super::{Answer, Assignment, Failure, Stop};
 use hashbrown::HashMap;
 use num_bigint::BigInt;
 
+const Z3_LINEAR: &str =
+    "(set-option :smt.arith.solver 2)\n(set-option :smt.arith.propagate_eqs false)\n(set-option :smt.relevancy 0)\n";
+
 /// After any [`Failure`] it is out of step with its process, and answers nothing more.
 pub struct Smt {
     graph: Graph,
@@ -22,6 +25,15 @@ impl Smt {
         let (process, script) = (Process::start(program)?, Script::new(graph));
         let unsent = "(set-option :produce-models true)\n(set-logic ALL)\n".to_owned();
         Ok(Smt { graph: graph.clone(), process, script, outer: Vec::new(), unsent, failure: None })
+    }
+
+    /// For linear arithmetic without quantifiers, on which Z3's older simplex solver is much the faster.
+    pub(super) fn start_linear(program: Program, graph: &Graph) -> Result<Smt, Failure> {
+        let mut smt = Smt::start(program, graph)?;
+        if program == Program::Z3 {
+            smt.unsent.insert_str(0, Z3_LINEAR);
+        }
+        Ok(smt)
     }
 
     pub fn assert(&mut self, lit: Lit) {

@@ -86,8 +86,8 @@ impl Script {
         match self.graph.node(index) {
             Node::And(lits) => applied("and", lits.iter().copied().map(name)),
             Node::Branch(lits) => applied("ite", lits.map(name)),
-            Node::NotPositive(int) => format!("(<= {} 0)", self.int(int)),
-            Node::Zero(int) => format!("(= {} 0)", self.int(int)),
+            Node::AtMost(a, b) => applied("<=", [self.int(a), self.int(b)]),
+            Node::Equal(a, b) => applied("=", [self.int(a), self.int(b)]),
             Node::Exists(variables, body) => self.quantifier(variables, *body),
             Node::Bit(lit) => format!("(ite {} 1 0)", name(*lit)),
             Node::Select(condition, a, b) => applied("ite", [name(*condition), self.int(a), self.int(b)]),

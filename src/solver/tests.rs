@@ -87,6 +87,18 @@ proptest! {
     }
 
     #[test]
+    fn rewriting_keeps_the_values_of_unbounded_terms(
+        program in prop::collection::vec((0..9usize, 0..9usize, prop::sample::select(&[0, 1, 6, 6, 6, 7, 8][..]), -4..5i64), 1..7),
+        values in prop::collection::vec(-3..4i64, 3),
+    ) {
+        let mut terms = Terms::default();
+        let variables = [(); 3].map(|()| terms.unknown(Bounds::default()));
+        let result = build(&mut terms, variables.into(), &program);
+        let numbers = variables.iter().zip(&values).map(|(int, &value)| (int.0, value.into())).collect();
+        prop_assert_eq!(Assignment::new(terms.graph(), [], numbers).number(result), run(values, &program).into());
+    }
+
+    #[test]
     fn counts_are_compared_exactly(truths in prop::collection::vec(any::<(bool, bool)>(), 1..12), bound in -6..8i64) {
         let mut terms = Terms::default();
         let flags: Vec<Lit> = truths.iter().map(|_| terms.flag()).collect();
