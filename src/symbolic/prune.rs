@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 /// The effort for each part.
 const CONFLICTS: i32 = 50;
+const PACKING_CONFLICTS: i32 = 300;
 /// Exclusions are spelled out among at most this many alternatives.
 const MOST_EXCLUDED: usize = 16;
 
@@ -86,6 +87,37 @@ impl Pruner {
         let impossible: HashSet<Lit> = impossible.into_iter().collect();
         self.possible.extend(novel.iter().filter(|part| !impossible.contains(&part.1)).map(|part| part.0));
         (self.filtered_state(it, state, |_, is_there| !impossible.contains(&is_there)), proven)
+    }
+}
+
+/// The cell, with fewer places for symbolic members wherever they cannot all be filled. Each step that may add a member
+/// adds a place, however small the set stays.
+pub fn packed(it: &mut Encoder, cell: &Cell) -> Cell {
+    match cell {
+        Cell::Set(set) => {
+            let (mut members, stop) = (set.members.clone(), it.stop);
+            let known = members.partition_point(|member| member.1.known().is_some());
+            while members.len() > known + 1 {
+                let is_full = it.terms.all(members[known..].iter().map(|member| member.0));
+                if it.oracle().impossible(&[is_full], PACKING_CONFLICTS, stop).is_empty() {
+                    break;
+                }
+                let (mut is_waiting, last) = members.pop().expect("there are several");
+                for (is_filled, member) in &mut members[known..] {
+                    *member = it.either(*is_filled, member.clone(), last.clone());
+                    (*is_filled, is_waiting) =
+                        (it.terms.or(*is_filled, is_waiting), it.terms.and(*is_filled, is_waiting));
+                }
+            }
+            if members.len() < set.members.len() { it.set(members) } else { cell.clone() }
+        }
+        Cell::Map(map) => {
+            let mut entries = map.entries.clone();
+            entries.iter_mut().for_each(|entry| entry.value = packed(it, &entry.value));
+            let is_same = entries.iter().zip(&map.entries).all(|(a, b)| a.value.identity() == b.value.identity());
+            if is_same { cell.clone() } else { it.map(entries, map.is_sequence) }
+        }
+        _ => cell.clone(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::encode::{Encoder, Env, Label, State, Step, Witness};
 use super::fault::Fault;
-use super::prune::{Pruner, exclusions};
+use super::prune::{Pruner, exclusions, packed};
 use super::task::{Formula, Task};
 use crate::eval::Scope;
 use crate::plan::{Plan, Term};
@@ -219,6 +219,7 @@ impl<'r> Unroller<'r> {
             let proven;
             (state, proven) = self.pruner.prune(&mut self.encoder, &state);
             self.fact(proven);
+            state = Rc::new(state.iter().map(|cell| Some(packed(&mut self.encoder, cell.as_ref()?))).collect());
         }
         // That is so only if no behaviour gets here.
         if state.iter().any(|cell| cell.as_ref().is_none_or(|cell| cell.is_undefined())) {

@@ -161,6 +161,50 @@ fn what_cannot_be_encoded_matters_only_if_it_is_reached() {
 }
 
 #[test]
+fn a_range_without_bounds_is_listed_if_it_proves_short() {
+    let project = model(
+        r"VARIABLE n
+        Init == n \in Nat
+        Next == UNCHANGED n
+        Evens(most) == n <= most => Cardinality({i \in 1..n : i % 2 = 0}) < 4",
+    );
+    project.symbolic("--inv Evens(7) --length 0").exits(0);
+    project.symbolic("--inv Evens(8) --length 0").exits(12).says(&["n = 8"]);
+    project.symbolic("--inv Evens(33) --length 0").exits(152).complains(&["more than 32 members", "M.tla:5"]);
+}
+
+#[test]
+fn choose_follows_the_evaluators_order_on_any_integers() {
+    let project = model(
+        r"VARIABLES a, b, c, d
+        Init == a \in Int /\ b \in Int /\ c \in Int /\ d \in Int /\ a < b /\ c < d
+        Next == UNCHANGED <<a, b, c, d>>
+        Leads(x, y) == (CHOOSE z \in {y, x} : TRUE) = x
+        Sets == Leads({b, a}, {c, d}) <=> a < c \/ (a = c /\ b <= d)
+        Sizes == Leads({d, d + 0}, {a, b})
+        Functions == Leads(b :> 0 @@ a :> c, a :> d @@ b :> -1) /\ Leads(a :> d, b :> c)
+        Wrong == Leads({a, b}, {c, d}) \/ a # c",
+    );
+    project.symbolic("--inv Sets,Sizes,Functions --length 0").exits(0);
+    project.symbolic("--inv Wrong --length 0").exits(12);
+}
+
+#[test]
+fn a_set_that_stays_small_keeps_all_its_members() {
+    let project = model(
+        r#"VARIABLES held, count, total
+        Init == held = {} /\ count = 0 /\ total = 0
+        Take(x) == count < 2 /\ x \notin held /\ held' = held \cup {x} /\ count' = count + 1 /\ total' = total + x
+        Drop(x) == held' = held \ {x} /\ count' = count - 1 /\ total' = total - x
+        Next == (\E x \in Int : Take(x)) \/ \E x \in held : Drop(x)
+        Exact == Cardinality(held) = count /\ ApaFoldSet(+, 0, held) = total
+        Late == TLCGet("level") = 5 => held # {7, -7}"#,
+    );
+    project.symbolic("--inv Exact --length 5").exits(0);
+    assert_eq!(states(&project.symbolic("--inv Late --json").exits(12)), 5);
+}
+
+#[test]
 fn undefined_steps_are_errors() {
     let with =
         |next: &str| model(&format!("VARIABLES x, y\nInit == x \\in Nat /\\ y = <<5>>\nNext == {next}")).symbolic("");
@@ -221,9 +265,11 @@ fn simulation_leaves_the_data_to_the_solver() {
     );
     let simulate =
         |options: &str| project.run_with(&*Z3, &format!("simulate M.tla --engine symbolic --seed 1 {options}"));
-    simulate("--inv x#123456789").exits(12).says(&["Set", "x = 123456789"]);
-    let result = simulate("--inv x>=0 --runs 3 --length 4 --json").exits(0).json();
+    simulate("--inv x#123456789 --workers 1").exits(12).says(&["Set", "x = 123456789"]);
+    let result = simulate("--inv x>=0 --runs 3 --length 4 --workers 1 --json").exits(0).json();
     assert_eq!((&result["runs"], &result["steps"]), (&json!(3), &json!(12)));
+    simulate("--inv x>=0 --runs 1000000000000 --workers 2").exits(0).complains(&["covers every run"]);
+    simulate("--inv x#123456789 --runs 1000000000000 --workers 2").exits(12);
 }
 
 #[test]

@@ -121,20 +121,47 @@ impl Encoder<'_> {
         self.distinct_members(set).into_iter().map(entry).collect()
     }
 
+    /// The keys of `a` that `b` lacks, and those for which it has the earlier result.
+    fn advantages(&mut self, a: &[Entry], b: &[Entry]) -> [Vec<Guarded>; 2] {
+        let (mut own, mut lower) = (Vec::new(), Vec::new());
+        for Entry { is_present, key, value } in a {
+            let matching = |other: &Entry| {
+                let are_present = self.terms.and(*is_present, other.is_present);
+                let is_same = self.both(are_present, |it| it.same(key, &other.key));
+                (is_same, self.both(is_same, |it| it.precedes(value, &other.value)))
+            };
+            let (are_same, are_lower): (Vec<Lit>, Vec<Lit>) = b.iter().map(matching).unzip();
+            let is_shared = self.terms.any(are_same);
+            own.push((self.terms.and(*is_present, !is_shared), key.clone()));
+            lower.push((self.terms.any(are_lower), key.clone()));
+        }
+        [own, lower]
+    }
+
+    /// Does one of `mine` come before all of `theirs`? Only those count whose guards hold.
+    fn has_first(&mut self, mine: &[Guarded], theirs: &[Guarded]) -> Lit {
+        self.some(mine, |it, (guard, key)| {
+            it.both(*guard, |it| it.every(theirs, |it, other| !it.both(other.0, |it| !it.precedes(key, &other.1))))
+        })
+    }
+
     /// By size, then by the first key that only one has, then by the first result that differs.
     fn precedes_entries(&mut self, a: &[Entry], b: &[Entry]) -> Lit {
-        let Some(pairs) = paired(a, b) else {
-            self.refuse("the order of sets or functions whose members or keys have many possible values");
-            return Lit::FALSE;
-        };
         let [size, other_size] = [a, b].map(|entries| self.tally(entries.iter().map(|entry| entry.is_present)));
         let mut tests = vec![(!self.less_eq(&other_size, &size), !self.less_eq(&size, &other_size))];
-        for &[a, b] in &pairs {
-            tests.push((self.terms.and(presence(a), !presence(b)), self.terms.and(!presence(a), presence(b))));
-        }
-        for (a, b) in pairs.iter().filter_map(|&[a, b]| a.zip(b)) {
-            let is_before = self.both(a.is_present, |it| it.precedes(&a.value, &b.value));
-            tests.push((is_before, self.both(a.is_present, |it| it.precedes(&b.value, &a.value))));
+        if let Some(pairs) = paired(a, b) {
+            for &[a, b] in &pairs {
+                tests.push((self.terms.and(presence(a), !presence(b)), self.terms.and(!presence(a), presence(b))));
+            }
+            for (a, b) in pairs.iter().filter_map(|&[a, b]| a.zip(b)) {
+                let is_before = self.both(a.is_present, |it| it.precedes(&a.value, &b.value));
+                tests.push((is_before, self.both(a.is_present, |it| it.precedes(&b.value, &a.value))));
+            }
+        } else {
+            let ([own, lower], [other_own, higher]) = (self.advantages(a, b), self.advantages(b, a));
+            for (mine, theirs) in [(own, other_own), (lower, higher)] {
+                tests.push((self.has_first(&mine, &theirs), self.has_first(&theirs, &mine)));
+            }
         }
         tests.into_iter().rev().fold(Lit::FALSE, |rest, (is_before, is_after)| {
             let later = self.terms.and(!is_after, rest);

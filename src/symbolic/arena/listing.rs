@@ -9,6 +9,8 @@ use crate::symbolic::encode::Encoder;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
+const PRESUMED_LENGTH: usize = 32;
+
 impl Encoder<'_> {
     fn hull(&self, low: &Option<Cell>, high: &Option<Cell>) -> Bounds {
         let (low, high) = (low.as_ref().map(|low| self.bounds(low)), high.as_ref().map(|high| self.bounds(high)));
@@ -87,7 +89,7 @@ impl Encoder<'_> {
                 let members = it.members(set);
                 it.ordered_set(members)
             }),
-            Cell::Lazy(_) if set.sort() == Sort::Set && self.size(set) > MOST_LISTED => {
+            Cell::Lazy(lazy) if set.sort() == Sort::Set && self.is_unlistable(lazy, set) => {
                 let kind =
                     if self.size(set).is_finite() { "with so many members" } else { "whose size has no known bound" };
                 self.refuse(format!("going through a set {kind}"))
@@ -101,10 +103,33 @@ impl Encoder<'_> {
         if listed.is_undefined() { Vec::new() } else { self.members(&listed) }
     }
 
+    fn is_unlistable(&mut self, lazy: &Lazy, itself: &Cell) -> bool {
+        match lazy {
+            Lazy::Range(Some(low), Some(high)) if low.known().and(high.known()).is_none() => false,
+            // Their parts decide.
+            Lazy::Filter(..) | Lazy::Union(_) => false,
+            _ => self.size(itself) > MOST_LISTED,
+        }
+    }
+
+    /// For a range that may be too long to list. That it is short is left for the solver to prove.
+    fn presumed_span(&mut self, low: &Cell, high: &Cell) -> (Cell, f64) {
+        let beyond = self.arithmetic(Op::Add, low, &Cell::index(PRESUMED_LENGTH));
+        let is_longer = self.less_eq(&beyond, high);
+        self.under(is_longer, |it| {
+            it.refuse(format!("going through a range that has no known bound, and more than {PRESUMED_LENGTH} members"))
+        });
+        (low.clone(), PRESUMED_LENGTH as f64)
+    }
+
     fn list(&mut self, lazy: &Lazy, itself: &Cell) -> Vec<Guarded> {
         match lazy {
             Lazy::Range(low, high) => {
-                let (first, length) = self.span_of(low, high).expect("its size is finite");
+                let (first, length) = match (self.span_of(low, high), low, high) {
+                    (Some(span), ..) if span.1 <= MOST_LISTED => span,
+                    (_, Some(low), Some(high)) => self.presumed_span(low, high),
+                    _ => unreachable!("it is no finite set"),
+                };
                 let member = |offset| {
                     let number = self.arithmetic(Op::Add, &first, &Cell::index(offset));
                     (self.contains(itself, &number), number)

@@ -1,6 +1,5 @@
 //! One cell for "whichever of these applies". What the cells share is kept once, so a state does not grow with each step.
 
-use super::MOST_CASES;
 use crate::solver::Lit;
 use crate::symbolic::cell::{Cell, Entry, Guarded, Identity, Sort};
 use crate::symbolic::encode::Encoder;
@@ -48,7 +47,7 @@ fn shape(cell: &Cell) -> Option<u64> {
     }
 }
 
-fn classes(alternatives: &[&Cell]) -> Vec<Class> {
+fn classes(alternatives: &[&Cell], most_cases: usize) -> Vec<Class> {
     let class = |cell: &&Cell| match (cell, cell.sort()) {
         (Cell::Lazy(_), _) => Class::Single(cell.identity()),
         (Cell::Int(_), _) => Class::Int,
@@ -58,7 +57,7 @@ fn classes(alternatives: &[&Cell]) -> Vec<Class> {
         _ => Class::Single(cell.identity()),
     };
     let mut classes: Vec<Class> = alternatives.iter().map(class).collect();
-    for (sort, merged, most) in [(Sort::Int, Class::Int, MOST_CASES), (Sort::Function, Class::Function, MOST_SHAPES)] {
+    for (sort, merged, most) in [(Sort::Int, Class::Int, most_cases), (Sort::Function, Class::Function, MOST_SHAPES)] {
         let is_candidate = |at: &usize| alternatives[*at].sort() == sort && !matches!(alternatives[*at], Cell::Lazy(_));
         let candidates: Vec<usize> = (0..classes.len()).filter(is_candidate).collect();
         let are_many = candidates.len() > most && grouped(candidates.iter().map(|&at| (classes[at], ()))).len() > most;
@@ -116,7 +115,7 @@ impl Encoder<'_> {
         let alternatives: Vec<_> = cells.iter().map(Cell::alternatives).collect();
         let all: Vec<(usize, &Guarded)> =
             alternatives.iter().enumerate().flat_map(|(at, cases)| cases.iter().map(move |case| (at, case))).collect();
-        let classes = classes(&all.iter().map(|(_, case)| &case.1).collect::<Vec<_>>());
+        let classes = classes(&all.iter().map(|(_, case)| &case.1).collect::<Vec<_>>(), self.strategy.most_cases);
         let groups = grouped(classes.iter().zip(&all).map(|(class, &(at, case))| (class, (*class, at, case))));
         let mut merged = Vec::new();
         for group in &groups {
@@ -150,10 +149,22 @@ impl Encoder<'_> {
     /// The term that belongs to the guard that holds, or to the last. They are given by ascending number of the guard;
     /// where there is none it is false, and several are alternatives.
     fn chosen(&mut self, guards: &[Lit], lits: impl Iterator<Item = (usize, Lit)>) -> Lit {
-        let mut given = vec![Lit::FALSE; guards.len()];
-        lits.for_each(|(at, lit)| given[at] = self.terms.or(given[at], lit));
-        let usual = given.pop().expect("there are guards");
-        let cases: Vec<_> = guards.iter().copied().zip(given).filter(|case| case.1 != usual).collect();
+        let mut given: Vec<(usize, Lit)> = Vec::new();
+        for (at, lit) in lits {
+            match given.last_mut() {
+                Some(last) if last.0 == at => last.1 = self.terms.or(last.1, lit),
+                _ => given.push((at, lit)),
+            }
+        }
+        let usual = given.pop_if(|last| last.0 + 1 == guards.len()).map_or(Lit::FALSE, |last| last.1);
+        let cases: Vec<_> = match usual {
+            Lit::FALSE => given.iter().map(|&(at, lit)| (guards[at], lit)).collect(),
+            _ => {
+                let mut cases: Vec<_> = guards[..guards.len() - 1].iter().map(|&guard| (guard, Lit::FALSE)).collect();
+                given.iter().for_each(|&(at, lit)| cases[at].1 = lit);
+                cases
+            }
+        };
         self.terms.select(&cases, usual)
     }
 

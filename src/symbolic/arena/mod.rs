@@ -12,7 +12,7 @@ mod sets;
 
 pub use merge::grouped;
 
-/// An integer with more possible values is a term, and not a case for each.
+/// An integer with more possible values is never taken case by case.
 pub const MOST_CASES: usize = 64;
 
 /// No lazy set with more members is listed.

@@ -1,6 +1,5 @@
 //! Integers: a table while the operands have few values, and terms beyond that.
 
-use super::MOST_CASES;
 use super::merge::grouped;
 use crate::ir::Op;
 use crate::solver::{Bounds, Int, Lit};
@@ -115,13 +114,13 @@ impl Encoder<'_> {
             let result = compute(op, row.1, column.1).map(|result| self.runtime.heap.keep(result));
             (result.as_ref().ok().copied(), (result, row.0, column.0))
         };
-        let groups = grouped(pairs.map(result));
+        let (groups, most) = (grouped(pairs.map(result)), self.strategy.most_cases);
         let case = |mut group: Vec<(value::Result<Value>, Lit, Lit)>| {
             let ways: Vec<Lit> = group.iter().map(|&(_, row, column)| self.terms.and(row, column)).collect();
             let guard = self.terms.any(ways);
             (guard, self.under(guard, |it| it.computed(group.swap_remove(0).0)))
         };
-        let cases = (groups.len() <= MOST_CASES).then(|| groups.into_iter().map(case).collect())?;
+        let cases = (groups.len() <= most).then(|| groups.into_iter().map(case).collect())?;
         Some(self.cases(cases))
     }
 

@@ -10,6 +10,7 @@ mod natives;
 pub use action::{Label, Step};
 pub use names::{Closure, Env};
 
+use super::arena::MOST_CASES;
 use super::cell::Cell;
 use super::fault::Fault;
 use crate::eval::{Machine, Runtime};
@@ -35,6 +36,8 @@ const ORACLE_BITS: usize = 16;
 pub struct Strategy {
     /// A member of a set with at most this many possible values is replaced by them.
     pub most_values: f64,
+    /// An integer with more possible values is a term, and not a case for each.
+    pub most_cases: usize,
     /// Quantifiers in actions are unrolled into at most this many instances.
     pub most_instances: f64,
     /// Beyond these the next strategy is tried.
@@ -46,8 +49,20 @@ impl Strategy {
     /// In the order in which they are tried. The first makes a propositional problem of finite data; the last keeps
     /// large data symbolic, with a new cell for each new member.
     pub const ALL: [Strategy; 2] = [
-        Strategy { most_values: 512.0, most_instances: 4096.0, most_members: 1200, most_terms_per_step: 600_000 },
-        Strategy { most_values: 16.0, most_instances: 32.0, most_members: usize::MAX, most_terms_per_step: usize::MAX },
+        Strategy {
+            most_values: 512.0,
+            most_cases: MOST_CASES,
+            most_instances: 4096.0,
+            most_members: 1200,
+            most_terms_per_step: 600_000,
+        },
+        Strategy {
+            most_values: 16.0,
+            most_cases: 12,
+            most_instances: 32.0,
+            most_members: usize::MAX,
+            most_terms_per_step: usize::MAX,
+        },
     ];
 }
 

@@ -114,6 +114,10 @@ impl Encoder<'_> {
                 let members = self.distinct_members(set);
                 self.total(&members)
             }
+            ("FiniteSetsExt!ProductSet", [set]) => {
+                let members = self.distinct_members(set);
+                self.fold(members, Cell::index(1), |it, product, factor| it.arithmetic(Op::Multiply, product, factor))
+            }
             ("FiniteSetsExt!CanListSubsets", _) => Cell::bool(Lit::FALSE),
             ("Functions!SumFunction" | "Bags!BagCardinality", [function]) => {
                 let results = self.results(function);
