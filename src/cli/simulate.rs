@@ -24,7 +24,7 @@ pub struct Simulate {
     /// The steps of each behaviour [default: 100; symbolic: 10]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(..1 << 31))]
     length: Option<u32>,
-    /// Threads to sample with; the result does not depend on it [default: every core]
+    /// Threads to sample with; the explicit result does not depend on it [default: every core]
     #[arg(long, value_name = "N", value_parser = options::workers)]
     workers: Option<usize>,
 

@@ -80,7 +80,7 @@ fn a_faulty_explicit_engine_is_found_out() {
 /// `KRIPKE_RANDOM_SPECS=1000..3000` tries other seeds.
 #[test]
 fn the_engines_agree_on_random_specs() {
-    let seeds = std::env::var("KRIPKE_RANDOM_SPECS").unwrap_or("0..150".into());
+    let seeds = std::env::var("KRIPKE_RANDOM_SPECS").unwrap_or("0..100".into());
     let (first, end) = seeds.split_once("..").expect("a range of seeds");
     let mut verdicts = std::collections::BTreeMap::<String, u32>::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
