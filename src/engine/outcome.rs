@@ -120,6 +120,8 @@ pub struct Trace {
     pub loop_action: Option<ActionLabel>,
     /// If the steps show an ALIAS: the variables of each.
     pub unaliased: Vec<Vec<(String, Datum)>>,
+    /// In a simulation: what each step drew from large sets, which its state need not show. One more may close the loop.
+    pub draws: Vec<Vec<Datum>>,
     pub annotation: Option<Annotation>,
 }
 

@@ -7,7 +7,7 @@ use super::Machine;
 use super::lazy::Flow;
 use crate::layout::{self, Source};
 use crate::source::Span;
-use crate::value::{Form, Result, SIZE_LIMIT, Value, function, number, set};
+use crate::value::{Datum, Form, Result, SIZE_LIMIT, Value, function, number, set};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use std::rc::Rc;
@@ -94,6 +94,8 @@ pub struct Sampler {
     pub hints: Option<Vec<Value>>,
     pub watcher: Option<Rc<dyn Watcher>>,
     pub is_past_landmark: bool,
+    /// What the choices around this place have drawn from large sets.
+    drawn: Vec<Value>,
     pub(super) guards_held: usize,
     /// Some solutions may have been left out.
     pub has_sampled: bool,
@@ -112,6 +114,10 @@ pub struct Sampler {
 }
 
 impl Sampler {
+    pub fn draws(&self) -> Vec<Datum> {
+        self.drawn.iter().map(|member| member.to_datum()).collect()
+    }
+
     /// Before an action is solved.
     #[inline]
     pub fn begin(&mut self, seed: u64) {
@@ -207,7 +213,11 @@ impl<'r> Machine<'r> {
         let mut goes_on = true;
         let mut is_over = |m: &mut Self, member: Value| {
             m.spend(1)?;
-            goes_on = round(m, member)?;
+            let outer = m.sampler.drawn.len();
+            m.sampler.drawn.extend((size > SMALL as f64).then_some(member));
+            let result = round(m, member);
+            m.sampler.drawn.truncate(outer);
+            goes_on = result?;
             Result::Ok(!goes_on || m.sampler.solutions != before)
         };
         // Going through the subsets of each of several sets would take the product of their numbers.

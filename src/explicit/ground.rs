@@ -5,8 +5,8 @@ use super::replay::current_action;
 use super::space::{Batch, Fault};
 use crate::engine::ActionLabel;
 use crate::eval::{Flags, Machine};
-use crate::value::Value;
 use crate::value::set::Items;
+use crate::value::{Datum, Value};
 
 /// What steps are evaluated with. The labels of a behaviour's states and steps collect in the batch.
 pub struct Context<'r> {
@@ -40,6 +40,7 @@ pub struct Move {
     pub width: f64,
     pub change: u128,
     pub action: Option<ActionLabel>,
+    pub draws: Vec<Datum>,
     /// A plain record.
     pub state: Vec<u8>,
 }
@@ -53,6 +54,8 @@ pub struct Plain {
     values: Vec<Value>,
     /// The candidates' actions, if there is a trail.
     pub actions: Vec<Option<ActionLabel>>,
+    /// What they drew from large sets, if there is a trail.
+    draws: Vec<Vec<Datum>>,
     /// The last branch, and its seed.
     pub solved: (usize, u64),
 }
@@ -78,7 +81,15 @@ impl Plain {
         let (mut state, (branch, seed)) = (Vec::new(), self.solved);
         plain::encode(self.candidate(&context.m, candidate), &mut state);
         let (change, action) = (self.change(context, candidate), self.actions[candidate].clone());
-        Move { branch, seed, width: context.m.sampler.width, change, action, state }
+        Move {
+            branch,
+            seed,
+            width: context.m.sampler.width,
+            change,
+            action,
+            draws: self.draws[candidate].clone(),
+            state,
+        }
     }
 
     /// As [`Ground::take`], but stays in the state.
@@ -108,6 +119,7 @@ impl Ground for Plain {
     fn solve(&mut self, Context { m, program, .. }: &mut Context, branch: usize, seed: u64) -> Found<usize> {
         self.values.clear();
         self.actions.clear();
+        self.draws.clear();
         m.sampler.begin(seed);
         (self.solved, m.local.random) = ((branch, seed), seed);
         let mut count = 0;
@@ -115,6 +127,7 @@ impl Ground for Plain {
             m.solve(&program.branches[branch], &mut |m| {
                 self.values.extend_from_slice(&plain::next_state(m, "the next-state action")?);
                 self.actions.extend(self.trail.is_some().then(|| current_action(m)));
+                self.draws.extend(self.trail.is_some().then(|| m.sampler.draws()));
                 count += 1;
                 Ok(true)
             })

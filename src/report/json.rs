@@ -64,6 +64,7 @@ pub fn trace(trace: &Trace, sources: &Sources) -> Value {
         if let Some(label) = &step.action {
             describe(&mut meta, "", label, sources);
         }
+        note_draws(&mut meta, "draws", trace.draws.get(index));
         if let Some(variables) = trace.unaliased.get(index) {
             meta["alias"] = alias(&step.state, variables).to_string().into();
         }
@@ -76,6 +77,7 @@ pub fn trace(trace: &Trace, sources: &Sources) -> Value {
     }
     if let Some(label) = &trace.loop_action {
         describe(&mut itf["#meta"], "loop_", label, sources);
+        note_draws(&mut itf["#meta"], "loop_draws", trace.draws.get(trace.steps.len()));
     }
     trace.annotation.iter().for_each(|annotation| annotate(&mut itf, annotation));
     itf
@@ -145,6 +147,12 @@ fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     object["notes"] =
         diagnostic.notes.iter().map(|(span, note)| located(json!({"message": note}), *span, sources)).collect();
     object
+}
+
+fn note_draws(meta: &mut Value, field: &str, draws: Option<&Vec<Datum>>) {
+    if let Some(draws) = draws.filter(|draws| !draws.is_empty()) {
+        meta[field] = draws.iter().map(value).collect::<Value>().to_string().into();
+    }
 }
 
 /// What it takes to get from the fields of an ALIAS back to the state.

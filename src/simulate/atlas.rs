@@ -145,6 +145,6 @@ impl Atlas {
     pub fn path(&self, number: usize) -> Path {
         let edges: Vec<&Edge> = self.way_back(number).map(|edge| &self.edges[edge]).collect();
         let start = self.nodes[edges.last().map_or(number, |edge| edge.from)].state.clone();
-        Path { start, moves: edges.iter().rev().map(|edge| edge.step.clone()).collect() }
+        Path { start, draws: Vec::new(), moves: edges.iter().rev().map(|edge| edge.step.clone()).collect() }
     }
 }

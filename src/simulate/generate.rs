@@ -90,7 +90,11 @@ fn cover(runtime: &Runtime, (target, most_states): (&Target, usize), sink: &mut 
     let mut replay = Replay::new(&space);
     for edges in tours {
         let start = atlas.nodes[atlas.edges[edges[0]].from].state.clone();
-        let path = Path { start, moves: edges.iter().map(|&edge| atlas.edges[edge].step.clone()).collect() };
+        let path = Path {
+            start,
+            draws: Vec::new(),
+            moves: edges.iter().map(|&edge| atlas.edges[edge].step.clone()).collect(),
+        };
         for span in edges.iter().filter_map(|&edge| action_of(&atlas.edges[edge])) {
             let count = |action: &mut ActionCount| {
                 (action.has_fired, action.steps) = (true, Some(action.steps.unwrap_or(0) + 1))

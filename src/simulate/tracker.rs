@@ -10,7 +10,7 @@ use crate::explicit::replay::Replay;
 use crate::explicit::space::{Batch, Fault};
 use crate::plan::Refusal;
 use crate::plan::Subject;
-use crate::value::{Cause, Value, scratch};
+use crate::value::{Cause, Datum, Value, scratch};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
@@ -33,6 +33,8 @@ pub type State = Vec<Value>;
 pub struct Path {
     /// A plain record; empty if there is no initial state.
     pub start: Vec<u8>,
+    /// What the initial predicate drew from large sets.
+    pub draws: Vec<Datum>,
     pub moves: Vec<Move>,
 }
 
@@ -64,6 +66,8 @@ pub struct Tracker<'r> {
     init: Action,
     /// The first state, if there is a trail.
     start: Vec<u8>,
+    /// The last first state that was drawn, with its draws, if there is a trail.
+    drawn_start: (Vec<u8>, Vec<Datum>),
     /// If liveness is checked: for each state, its fingerprint less that of the first.
     pub prints: Vec<u128>,
     mark: scratch::Mark,
@@ -98,6 +102,7 @@ impl<'r> Tracker<'r> {
             parts,
             init,
             start: Vec::new(),
+            drawn_start: Default::default(),
             prints: Vec::new(),
             mark: scratch::mark(),
         })
@@ -141,7 +146,10 @@ impl<'r> Tracker<'r> {
             let seed = Dice::of(seed, attempt).roll();
             m.sampler.begin(seed);
             m.sampler.is_thorough = attempt == INIT_ATTEMPTS;
-            program.initial_by(m, (&self.init, seed), &mut |_, _, state| {
+            program.initial_by(m, (&self.init, seed), &mut |m, _, state| {
+                if self.plain.trail.is_some() {
+                    self.drawn_start = (Path::of(state).start, m.sampler.draws());
+                }
                 found = Some(crate::value::set::Items::from(state));
                 ControlFlow::Break(())
             })?;
@@ -274,7 +282,8 @@ impl<'r> Tracker<'r> {
 
     /// The behaviour so far. Needs a trail.
     pub fn path(&self) -> Path {
-        Path { start: self.start.clone(), moves: self.plain.trail.clone().unwrap_or_default() }
+        let draws = if self.drawn_start.0 == self.start { self.drawn_start.1.clone() } else { Vec::new() };
+        Path { start: self.start.clone(), draws, moves: self.plain.trail.clone().unwrap_or_default() }
     }
 }
 
@@ -292,16 +301,20 @@ impl Path {
         start.chain(self.moves.iter().map(|step| &step.state)).cloned().collect()
     }
 
+    fn all_draws(&self) -> Vec<Vec<Datum>> {
+        [&self.draws].into_iter().chain(self.moves.iter().map(|step| &step.draws)).cloned().collect()
+    }
+
     pub fn trace(&self, replay: &mut Replay) -> Trace {
         let records = self.show_to(replay);
         let states = replay.states(&records);
-        replay.trace(&states, None).expect("each step has its action")
+        Trace { draws: self.all_draws(), ..replay.trace(&states, None).expect("each step has its action") }
     }
 
     pub fn report(&self, flaw: Flaw, space: &ModelSpace) -> Outcome {
         let mut replay = Replay::new(space);
         let mut records = self.show_to(&mut replay);
-        match flaw {
+        let mut outcome = match flaw {
             _ if flaw.is_stop() => Outcome::default(),
             Flaw::Finding(finding) => {
                 // The finding holds the state beyond a step that fails.
@@ -312,6 +325,8 @@ impl Path {
             Flaw::Lasso(Lasso { property, length, loop_start }) => {
                 replay.lasso(property, &records[..length], loop_start, None)
             }
-        }
+        };
+        outcome.trace.iter_mut().for_each(|trace| trace.draws = self.all_draws());
+        outcome
     }
 }

@@ -21,6 +21,8 @@ pub struct Entry {
     pub steps: Option<(u32, u32)>,
     /// Values that the step may have chosen.
     pub picks: Option<Logged>,
+    /// Those that it did choose from large sets, if a simulation wrote it.
+    pub draws: Vec<Logged>,
     /// Under a VIEW a lasso does not come back to its state, but to one with the same view.
     pub in_loop: Option<LoopEnd>,
 }
@@ -130,10 +132,13 @@ impl Entry {
     /// From ITF's metadata, as kripke writes it. Other tools may put anything there.
     pub fn take_action(&mut self, meta: &Json, prefix: &str, model: &Model) -> Result<(), Malformed> {
         let field = |name: &str| meta.get(format!("{prefix}{name}")).and_then(Json::as_str);
+        let list = |name: &str| {
+            let read = |text| Logged::list(serde_json::from_str(text).unwrap_or(Json::Null), model);
+            field(name).map(read).transpose().map_err(|error| error.within(&format!("{prefix}{name}")))
+        };
+        self.draws = list("draws")?.unwrap_or_default();
         let Some(name) = field("action") else { return Ok(()) };
-        let arguments =
-            field("arguments").map(|text| Logged::list(serde_json::from_str(text).unwrap_or(Json::Null), model));
-        self.arguments = arguments.transpose().map_err(|error| error.within(&format!("{prefix}arguments")))?;
+        self.arguments = list("arguments")?;
         self.action = Some(name.into());
         Ok(())
     }

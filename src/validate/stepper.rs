@@ -156,7 +156,8 @@ impl<'r> Stepper<'r> {
         self.enter(from);
         let m = &mut self.m;
         m.sampler.watcher = entry.map(|entry| entry.clone() as Rc<dyn Watcher>);
-        m.sampler.hints = Some(Vec::new());
+        let draws = entry.iter().flat_map(|entry| &entry.draws);
+        m.sampler.hints = Some(draws.flat_map(|draw| draw.meanings(m.runtime.model, &m.runtime.heap)).collect());
         // The first draw is that of a search.
         m.local.random = m.runtime.limits.seed;
         from.iter().for_each(|_| plain::seed(m, self.flags));

@@ -153,6 +153,15 @@ fn choices_too_wide_to_go_through_are_read_off_the_log() {
 }
 
 #[test]
+fn a_simulation_notes_the_draws_that_its_states_do_not_show() {
+    let body = "VARIABLES x, n\nInit == \\E a \\in 1..10^30 : x = 3 * a /\\ n = 0\n\
+        Next == \\E a, b \\in 1..10^30 : x' = a * b /\\ n' = n + 1";
+    let project = Project::new().with_module("M", body);
+    let result = project.run("simulate M.tla --inv n<2 --seed 1 --json").exits(12);
+    project.with("t.json", &result.out).run("validate M.tla --trace t.json").exits(0).says(&["3 entries"]);
+}
+
+#[test]
 fn only_a_step_that_draws_leaves_a_rejection_in_doubt() {
     let body = "VARIABLE x\nInit == x = RandomElement(1..6)\nRoll == x' = RandomElement(1..6)\nKeep == x' = x\nNext == Roll \\/ Keep";
     for (action, x, code) in [("Roll", 5, 0), ("Keep", 5, 13), ("Roll", 7, 152)] {
