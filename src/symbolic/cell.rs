@@ -50,6 +50,8 @@ pub enum Lazy {
     Range(Option<Cell>, Option<Cell>),
     Strings,
     Powerset(Cell),
+    /// Some subset of this infinite set. Whatever depends on which one is refused.
+    Subset(Cell),
     Sequences(Cell),
     Functions(Cell, Cell),
     /// A record set or product: each key, with its set.
@@ -154,9 +156,19 @@ impl Cell {
         }
     }
 
+    /// Is it a [`Lazy::Subset`], or a union with one? A state may hold those.
+    pub fn is_opaque(&self) -> bool {
+        let Cell::Lazy(lazy) = self else { return false };
+        match &**lazy {
+            Lazy::Union(parts) => parts.iter().any(|part| part.1.is_opaque()),
+            other => matches!(other, Lazy::Subset(_)),
+        }
+    }
+
     /// Visits each Boolean and integer term in it.
     pub fn for_each_term(&self, on_lit: &mut impl FnMut(Lit), on_int: &mut impl FnMut(Int)) {
         let parts: &[Guarded] = match self {
+            Cell::Lazy(lazy) if let Lazy::Union(parts) = &**lazy => parts,
             Cell::Known(_) | Cell::Lazy(_) => return,
             Cell::Bool(lit) => return on_lit(*lit),
             Cell::Int(int) => return on_int(*int),

@@ -46,7 +46,7 @@ impl Unroller<'_> {
                     Kind::Op(Op::Range, vec![self.constant(low, span, solution)?, self.constant(high, span, solution)?])
                 }
                 Lazy::Range(low, _) => Kind::Op(if low.is_some() { Op::Nat } else { Op::Int }, Vec::new()),
-                _ => return None,
+                _ => Kind::Literal(self.datum(&case, solution)?),
             },
             _ => Kind::Literal(self.datum(&case, solution)?),
         };

@@ -2,7 +2,8 @@
 //!
 //! Each formula gets a term for each position, so the encoding is linear (Latvala, Biere, Heljanko and Junttila, 2004).
 
-use super::unroll::{Aim, Unroller};
+use super::encode::Encoder;
+use super::unroll::{Aim, Site, Unroller};
 use crate::ir::temporal::Formula;
 use crate::solver::{Lit, Terms};
 
@@ -64,6 +65,12 @@ impl Unroller<'_> {
     pub(super) fn ask_lassos(&mut self) {
         if self.plan.problem.properties.is_empty() {
             return;
+        }
+        // Whether such a state recurs cannot be told.
+        if self.frames.last().is_some_and(|last| last.state.iter().flatten().any(|cell| !cell.is_listed()))
+            && let (_, Some(fault)) = self.encoder.catching(Encoder::refuse_opaque)
+        {
+            self.ask(&[fault.occurs], Aim::Fault(fault, Site::Next), Vec::new());
         }
         let stuttering: Vec<Lit> = self.plan.step_atoms.iter().map(|atom| Lit::of(atom.1)).collect();
         for starts in [Vec::new(), self.loop_starts()].into_iter().take(self.frames.len()) {

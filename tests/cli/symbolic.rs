@@ -205,6 +205,23 @@ fn a_set_that_stays_small_keeps_all_its_members() {
 }
 
 #[test]
+fn a_subset_of_an_infinite_set_may_grow_while_nothing_depends_on_its_members() {
+    let project = model(
+        r"VARIABLES n, seen
+        Init == n = 0 /\ seen = {}
+        Next == n' = n + 1 /\ (seen' = seen \cup {n} \/ UNCHANGED seen)
+        From(least) == n \in Int /\ n >= least /\ seen \subseteq Nat",
+    );
+    project.symbolic("--inductive From(0)").exits(0);
+    project.symbolic("--inductive From(-1)").exits(12).says(&["n = -1", "seen"]).complains(&["not inductive"]);
+    project.symbolic("--init From(0) --inv (-1)\\notin(seen) --length 2").exits(0);
+    for claim in ["--inv 5\\notin(seen)", "--inv seen={}", "--inv seen\\subseteq(0..9)", "--property <>(n>0)"] {
+        project.symbolic(&format!("--init From(0) --length 0 {claim}")).exits(152).complains(&["arbitrary subset"]);
+    }
+    project.symbolic("--init From(0) --inv Cardinality(seen)<9").exits(152);
+}
+
+#[test]
 fn undefined_steps_are_errors() {
     let with =
         |next: &str| model(&format!("VARIABLES x, y\nInit == x \\in Nat /\\ y = <<5>>\nNext == {next}")).symbolic("");

@@ -237,6 +237,17 @@ impl Encoder<'_> {
                     entries.iter().map(|it| Some((self.decode(&it.key, solution)?, self.decode(&it.value, solution)?)));
                 function::of(&mut pairs.collect::<Option<Vec<_>>>()?).ok()
             }
+            // Nothing has depended on its members.
+            Cell::Lazy(lazy) if matches!(**lazy, Lazy::Subset(_)) => Some(set::of_sorted(&[])),
+            Cell::Lazy(lazy) if let (Lazy::Union(parts), true) = (&**lazy, cell.is_opaque()) => {
+                let mut members = Vec::new();
+                for (guard, part) in parts {
+                    if solution.truth(*guard) {
+                        members.extend(self.decode(part, solution)?.items());
+                    }
+                }
+                set::of(&mut members).ok()
+            }
             Cell::Lazy(_) => None,
         }
     }

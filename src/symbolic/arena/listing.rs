@@ -41,7 +41,7 @@ impl Encoder<'_> {
         };
         match lazy {
             Lazy::Range(low, high) => self.span_of(low, high).map_or(f64::INFINITY, |span| span.1),
-            Lazy::Strings | Lazy::Sequences(_) => f64::INFINITY,
+            Lazy::Strings | Lazy::Sequences(_) | Lazy::Subset(_) => f64::INFINITY,
             Lazy::Powerset(base) => self.size(base).exp2(),
             Lazy::Functions(keys, images) => {
                 (self.size(images) + f64::from(keys.known().is_none())).powf(self.size(keys))
@@ -55,12 +55,19 @@ impl Encoder<'_> {
         }
     }
 
-    /// The same value, with nothing lazy in it.
+    /// The same value, with nothing lazy in it but what is [opaque](Cell::is_opaque).
     pub fn listed(&mut self, cell: &Cell) -> Cell {
         if cell.is_listed() {
             return cell.clone();
         }
         self.each(cell, |it, cell| match cell.sort() {
+            Sort::Set if cell.is_opaque() => match cell {
+                Cell::Lazy(lazy) if let Lazy::Union(parts) = &**lazy => {
+                    let listed = |(guard, part): &Guarded| (*guard, it.under(*guard, |it| it.listed(part)));
+                    Cell::lazy(Lazy::Union(parts.iter().map(listed).collect()))
+                }
+                _ => cell.clone(),
+            },
             Sort::Set => {
                 let members = it.members(cell);
                 let listed = |(guard, member): Guarded| (guard, it.under(guard, |it| it.listed(&member)));
@@ -169,7 +176,9 @@ impl Encoder<'_> {
                 };
                 members.into_iter().map(kept).collect()
             }
-            Lazy::Strings | Lazy::Sequences(_) | Lazy::Function(..) => unreachable!("it is no finite set"),
+            Lazy::Strings | Lazy::Sequences(_) | Lazy::Subset(_) | Lazy::Function(..) => {
+                unreachable!("it is no finite set")
+            }
         }
     }
 
@@ -237,6 +246,12 @@ impl Encoder<'_> {
                 };
                 (self.contains(set, &member), member)
             }
+            Lazy::Powerset(base @ Cell::Lazy(lazy))
+                if self.size(base).is_infinite() && !matches!(**lazy, Lazy::Range(Some(_), Some(_))) =>
+            {
+                (Lit::TRUE, Cell::lazy(Lazy::Subset(base.clone())))
+            }
+            Lazy::Subset(_) => (self.refuse_opaque(), Cell::undefined()),
             Lazy::Powerset(base) => {
                 let mut members = self.members(base);
                 for (guard, _) in &mut members {

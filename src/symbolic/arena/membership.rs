@@ -65,6 +65,10 @@ impl Encoder<'_> {
             (Lazy::Union(parts), _) => {
                 self.leniently(|it| it.some(parts, |it, (guard, part)| it.both(*guard, |it| it.contains(part, wanted))))
             }
+            (Lazy::Subset(base), _) => {
+                let is_candidate = self.contains(base, wanted);
+                self.both(is_candidate, Self::refuse_opaque)
+            }
             (Lazy::Filter(source, test), _) => {
                 let is_candidate = self.contains(source, wanted);
                 self.both(is_candidate, |it| {
@@ -107,9 +111,22 @@ impl Encoder<'_> {
         self.every(entries, |it, entry| !it.both(entry.is_present, |it| !it.contains(images, &entry.value)))
     }
 
+    pub fn refuse_opaque(&mut self) -> Lit {
+        self.refuse("what depends on the members of an arbitrary subset of an infinite set; use Gen");
+        Lit::FALSE
+    }
+
     pub fn is_subset(&mut self, small: &Cell, large: &Cell) -> Lit {
         match small {
             _ if small.identity() == large.identity() => Lit::TRUE,
+            Cell::Cases(_) if !small.is_listed() => self.test(small, |it, small| it.is_subset(small, large)),
+            Cell::Lazy(lazy) if let Lazy::Subset(base) = &**lazy => {
+                let is_certain = self.is_subset(base, large);
+                !self.both(!is_certain, |it| !it.refuse_opaque())
+            }
+            Cell::Lazy(lazy) if let (Lazy::Union(parts), true) = (&**lazy, small.is_opaque()) => {
+                self.every(parts, |it, (guard, part)| !it.both(*guard, |it| !it.is_subset(part, large)))
+            }
             Cell::Lazy(_) if self.size(small) > super::MOST_LISTED => {
                 let size = self.terms.size();
                 let (is_member, member) = self.pick(small);
