@@ -80,6 +80,16 @@ fn constants_and_amounts_may_be_any_integer() {
 }
 
 #[test]
+fn assumptions_under_an_instance_narrow_the_constants() {
+    let project = model("CONSTANT N\nVARIABLE x\nINSTANCE Middle WITH K <- N + 1\nAnyN == N \\in 0..9")
+        .with_module("Middle", "CONSTANT K\nVARIABLE x\nASSUME K < 8\nINSTANCE Inner WITH L <- 2 * K")
+        .with_module("Inner", "CONSTANT L\nVARIABLE x\nASSUME L > 6\nInit == x = L\nNext == x' = x");
+    project.symbolic("--cinit AnyN --inv N>2,N<7").exits(0);
+    project.symbolic("--cinit AnyN --inv N#3").exits(12);
+    project.symbolic("--cinit AnyN --inv N#6").exits(12);
+}
+
+#[test]
 fn induction_says_which_of_its_parts_fails() {
     let project = model(BANK);
     project.symbolic("--cinit Free --inductive Strong --inv Solvent").exits(0).complains(&["every length"]);

@@ -186,12 +186,17 @@ impl<'a, 'r> Configurer<'a, 'r> {
         if self.loader.diagnostics.len() == errors {
             self.check_behaviour();
         }
-        self.warn_of_unchecked_assumptions();
         let constant_predicate = self.constant_predicate();
+        if constant_predicate.is_none() {
+            self.warn_of_unchecked_assumptions();
+        }
         let check_deadlock = !self.loader.request.no_deadlock && self.config.check_deadlock != Some(false);
         let formulas = std::mem::take(&mut self.formulas);
         let (model, ()) = self.lower(|lowering, _| {
             lowering.assumptions();
+            if constant_predicate.is_some() {
+                lowering.instantiated_assumptions();
+            }
             lowering.model.constant_predicate =
                 constant_predicate.map(|(name, expr)| ir::Named { name, expr: lowering.formula(&expr) });
             let (mut init, mut next) = (None, None);

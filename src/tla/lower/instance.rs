@@ -125,6 +125,25 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// Adds the assumptions about the constants of those modules that the root one instantiates without a name.
+    pub fn instantiated_assumptions(&mut self) {
+        let (tree, mut seen) = (self.tree, hashbrown::HashSet::new());
+        for entry in &tree[self.root].entries {
+            let Symbol::Operator(Ref::Def(via, _)) = &entry.symbol else { continue };
+            let mut context = ROOT;
+            for &instance in via.iter().take_while(|&&instance| tree[instance].params.is_empty()) {
+                self.go_home(&mut context, &mut Vec::new(), tree[instance].owner, tree[instance].span);
+                context = self.child(context, instance);
+                if seen.insert(context) {
+                    self.context = context;
+                    let modules = tree[tree[instance].module].closure.iter().copied();
+                    self.assumptions_of(modules.filter(|&module| !tree[module].closed && !tree[module].built_in));
+                }
+            }
+        }
+        self.context = ROOT;
+    }
+
     /// A CASE over the root module's definitions without parameters that `name` may stand for.
     fn definition_named(&mut self, name: &ir::Expr, span: Span) -> ir::Expr {
         let (tree, outer) = (self.tree, std::mem::replace(&mut self.context, ROOT));

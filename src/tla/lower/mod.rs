@@ -107,8 +107,12 @@ impl<'a> Lowering<'a> {
 
     /// Adds the assumptions of the root module, and of all that it extends, to the model.
     pub fn assumptions(&mut self) {
+        self.assumptions_of(self.tree[self.root].closure.iter().copied());
+    }
+
+    fn assumptions_of(&mut self, modules: impl Iterator<Item = ModuleId>) {
         let tree = self.tree;
-        for (name, expr) in tree[self.root].closure.iter().flat_map(|&module| &tree[module].assumptions) {
+        for (name, expr) in modules.flat_map(|module| &tree[module].assumptions) {
             let name = name.map_or_else(|| "ASSUME".into(), |name| tree.names[name].clone());
             let assumption = ir::Named { name, expr: self.formula(expr) };
             self.model.assumptions.push(assumption);
