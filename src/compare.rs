@@ -12,10 +12,12 @@ use crate::symbolic::{DEFAULT_LENGTH, Mismatch, Symbolic};
 use crate::value::Datum;
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// The sets of states are compared for as many steps as stay within this many states.
 const MOST_STATES: usize = 500;
+/// Unless a length or a time is given, the length is what the symbolic engine gets through in this time.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Default)]
 pub struct Comparison {
@@ -151,10 +153,30 @@ impl Run<'_> {
         self.result.explicit = outcome;
     }
 
+    fn search_symbolically(&mut self) {
+        let may_shorten = self.limits.length.is_none() && self.limits.time.is_none();
+        let mut limits = self.limits(self.result.length);
+        limits.time = limits.time.or(may_shorten.then_some(PATIENCE));
+        let mut outcome = self.engines.1.check(self.model, &limits, self.observer);
+        let is_late = may_shorten && outcome.statistics.elapsed >= PATIENCE && !limits.cancel.load(Relaxed);
+        if is_late && outcome.verdict == Verdict::Incomplete {
+            let seconds = PATIENCE.as_secs();
+            let message =
+                format!("the symbolic engine got no further in {seconds} seconds; with --length it takes its time");
+            if let Some(states @ 2..) = outcome.statistics.checked_states {
+                (self.result.length, outcome.verdict) = (states as u32 - 1, Verdict::Ok);
+                outcome.diagnostics = vec![Diagnostic::warning(None, message)];
+            } else {
+                outcome.diagnostics.push(Diagnostic::error(None, message));
+            }
+        }
+        self.result.symbolic = outcome;
+    }
+
     fn judge(&mut self) -> Ended<Outcome> {
         self.refuse_incomparable()?;
+        self.search_symbolically();
         let length = self.result.length;
-        self.result.symbolic = self.engines.1.check(self.model, &self.limits(length), self.observer);
         // To see that the last state is stuck, or closes a loop, the explicit engine must take a step more.
         let is_at_edge = self.result.symbolic.trace.is_some() && steps(&self.result.symbolic) >= length as usize;
         self.search_explicitly(length + u32::from(is_at_edge));

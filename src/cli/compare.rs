@@ -19,7 +19,7 @@ pub struct Compare {
 
     #[command(flatten)]
     allowance: Allowance,
-    /// Compare the behaviours of up to this many steps [default: 10]
+    /// Compare the behaviours of up to this many steps [default: 10, or as many as take 15 seconds]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(..1 << 31))]
     length: Option<u32>,
     /// Threads for each engine [default: every core]
