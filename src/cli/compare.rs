@@ -51,7 +51,8 @@ impl Compare {
             Err(verdict) => return verdict,
         };
         let (explicit, symbolic) = (Explicit::default(), self.symbolic.engine());
-        let mut result = session.observe(|observer| compare(model, &session.limits, observer, &explicit, symbolic));
+        let limits = Limits { length: self.length, ..session.limits.clone() };
+        let mut result = session.observe(|observer| compare(model, &limits, observer, &explicit, symbolic));
         let engines = &mut [("explicit engine", &mut result.explicit), ("symbolic engine", &mut result.symbolic)];
         session.write(model, ("comparison", &mut result.outcome), engines);
         for outcome in [&mut result.outcome, &mut result.explicit, &mut result.symbolic] {
