@@ -278,6 +278,12 @@ impl Expander for ModelExpander<'_> {
     }
 
     fn check(&mut self, record: &[u8], level: u32) -> Result<(), Fault> {
+        if let Some(specialised) = &mut self.specialised {
+            if specialised.check(&mut self.m, &self.program, record, level).is_some() {
+                return self.conclude(Ok(()), level);
+            }
+            self.m.printed.clear();
+        }
         self.enter(record, level);
         let found = self.program.check_state(&mut self.m);
         self.conclude(found, level)

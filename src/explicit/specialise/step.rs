@@ -253,6 +253,11 @@ impl Stepper {
         record::write(parent, m.frame.leaf_codes().len(), writes, (changed, sum.wrapping_add(change)), out);
     }
 
+    pub fn check(&mut self, m: &mut Machine, program: &Program, record: &[u8]) -> Option<()> {
+        let state = self.enter(m, program, Some(record));
+        self.tasks.check_state(m, program, &self.generation.tries, state.is_covered)
+    }
+
     /// Expands the state in the frame.
     pub fn expand(&mut self, m: &mut Machine, program: &Program, batch: &mut Batch) -> Option<()> {
         let state = self.enter(m, program, None);

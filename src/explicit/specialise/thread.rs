@@ -131,6 +131,12 @@ impl<'r> Specialised<'r> {
         self.present.iter_mut().for_each(|stepper| stepper.preview(m, program, records, level));
     }
 
+    /// The state checks alone. `None` hands the state to the plain evaluator.
+    pub fn check(&mut self, m: &mut Machine, program: &Program, record: &[u8], level: u32) -> Option<()> {
+        m.level = level;
+        self.present.as_mut().filter(|stepper| stepper.generation.number == record[0])?.check(m, program, record)
+    }
+
     /// `index` is the record's in the preview, or beyond any. `None` hands the state to the plain evaluator. The batch may then hold a part of the results.
     #[inline]
     pub fn expand(
