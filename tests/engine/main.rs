@@ -11,7 +11,7 @@ mod searches;
 mod symmetry;
 mod trial;
 
-use kripke::engine::{Engine, Limits, Observer, Outcome};
+use kripke::engine::{Engine, Limits, Observer, Outcome, Stage};
 use kripke::explicit::{Explicit, Tuning};
 use kripke::source::Severity;
 use kripke::tla::{self, Request};
@@ -68,7 +68,9 @@ fn essence(outcome: &Outcome) -> String {
     let Outcome { verdict, stage, violated, statistics, .. } = outcome;
     let errors = outcome.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
     let places: Vec<_> = errors.map(|error| error.span).collect();
-    let length = outcome.trace.as_ref().map(|trace| trace.steps.len());
+    // A lasso is greedy, so its length depends on the order in which states were found.
+    let length =
+        outcome.trace.as_ref().map(|trace| (*stage != Some(Stage::TemporalProperty)).then_some(trace.steps.len()));
     let counts = (statistics.distinct, statistics.generated, statistics.depth);
     format!("{verdict:?} {stage:?} {violated:?} {counts:?} {length:?} {places:?}")
 }
