@@ -82,6 +82,16 @@ pub fn run<const CHECK: bool, S: States>(
     follow::<CHECK, S>(words, states, (task, link), among, dirty)
 }
 
+/// The states have come to a table of this shape. Gives those that are dirty beyond it.
+#[inline(always)]
+fn note_test<const CHECK: bool, S: States>(states: &mut S, shape: u32, among: S::Set, dirty: S::Set) -> S::Set {
+    let mask = 1 << mask_bit(shape);
+    if !CHECK {
+        states.read(mask);
+    }
+    if CHECK && !(among & !dirty).is_empty() { dirty | states.touching(mask) } else { dirty }
+}
+
 #[inline(always)]
 fn follow<const CHECK: bool, S: States>(
     words: Words,
@@ -93,11 +103,7 @@ fn follow<const CHECK: bool, S: States>(
     let mut failing = S::Set::default();
     while link.kind() == TABLE {
         let (at, shape) = (link.address(), words.word(link.address() + 1));
-        if CHECK && !(among & !dirty).is_empty() {
-            dirty = dirty | states.touching(1 << mask_bit(shape));
-        } else if !CHECK {
-            states.read(1 << mask_bit(shape));
-        }
+        dirty = note_test::<CHECK, S>(states, shape, among, dirty);
         loop {
             let (code, same) = states.code(words.word(at), among);
             link = words.link(at + 2 + u32::from(code).min(table_size(shape)) as usize);
@@ -154,11 +160,7 @@ fn open<const CHECK: bool, S: States>(
             failing = if is_either { unsettled } else { among & !unsettled };
         }
         HASHED => {
-            if CHECK && !(among & !dirty).is_empty() {
-                dirty = dirty | states.touching(1 << mask_bit(words.word(at + 1)));
-            } else if !CHECK {
-                states.read(1 << mask_bit(words.word(at + 1)));
-            }
+            dirty = note_test::<CHECK, S>(states, words.word(at + 1), among, dirty);
             while !among.is_empty() {
                 let (key, same) = states.key(word_source(words.word(at)), among);
                 let place = (task, words.get(link, key));
