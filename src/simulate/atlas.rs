@@ -143,8 +143,14 @@ impl Atlas {
 
     /// A shortest behaviour that ends in a state.
     pub fn path(&self, number: usize) -> Path {
-        let edges: Vec<&Edge> = self.way_back(number).map(|edge| &self.edges[edge]).collect();
-        let start = self.nodes[edges.last().map_or(number, |edge| edge.from)].state.clone();
-        Path { start, draws: Vec::new(), moves: edges.iter().rev().map(|edge| edge.step.clone()).collect() }
+        let mut edges: Vec<usize> = self.way_back(number).collect();
+        edges.reverse();
+        self.path_along(edges.first().map_or(number, |&edge| self.edges[edge].from), &edges)
+    }
+
+    /// The behaviour that takes these edges from a state.
+    pub fn path_along(&self, start: usize, edges: &[usize]) -> Path {
+        let moves = edges.iter().map(|&edge| self.edges[edge].step.clone()).collect();
+        Path { start: self.nodes[start].state.clone(), draws: Vec::new(), moves }
     }
 }

@@ -1,7 +1,7 @@
 //! Behaviours to test an implementation with: they cover the actions or the transitions, or reach a goal.
 
 use super::atlas::{Atlas, Edge, Extent};
-use super::tracker::{Path, SETTINGS, Tracker};
+use super::tracker::{SETTINGS, Tracker};
 use crate::engine::{ActionCount, Engine, Limits, Observer, Outcome, Trace, Verdict};
 use crate::eval::Runtime;
 use crate::explicit::Explicit;
@@ -89,12 +89,7 @@ fn cover(runtime: &Runtime, (target, most_states): (&Target, usize), sink: &mut 
 
     let mut replay = Replay::new(&space);
     for edges in tours {
-        let start = atlas.nodes[atlas.edges[edges[0]].from].state.clone();
-        let path = Path {
-            start,
-            draws: Vec::new(),
-            moves: edges.iter().map(|&edge| atlas.edges[edge].step.clone()).collect(),
-        };
+        let path = atlas.path_along(atlas.edges[edges[0]].from, &edges);
         for span in edges.iter().filter_map(|&edge| action_of(&atlas.edges[edge])) {
             let count = |action: &mut ActionCount| {
                 (action.has_fired, action.steps) = (true, Some(action.steps.unwrap_or(0) + 1))
