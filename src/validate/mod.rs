@@ -223,7 +223,7 @@ impl Follower<'_> {
 
     fn within_loop(&mut self, entry: &Entry, nodes: Vec<Rc<Node>>) -> Result<Vec<Rc<Node>>> {
         let Some(end) = entry.in_loop else { return Ok(nodes) };
-        let views = nodes.iter().map(|node| self.stepper.view(node)).collect::<Result<Vec<_>>>()?;
+        let views = self.stepper.views(&nodes)?;
         if end == LoopEnd::Start {
             self.loop_views.clone_from(&views);
         }

@@ -133,12 +133,15 @@ impl<'r> Stepper<'r> {
         }
     }
 
-    /// The hash of the model's VIEW in a state.
-    pub fn view(&mut self, node: &Rc<Node>) -> Result<u128> {
-        let Some(view) = &self.m.runtime.model.view else { return Ok(0) };
+    /// The hash of the model's VIEW in each state.
+    pub fn views(&mut self, nodes: &[Rc<Node>]) -> Result<Vec<u128>> {
+        let Some(view) = &self.m.runtime.model.view else { return Ok(vec![0; nodes.len()]) };
         let code = self.m.compile(&view.expr);
-        self.enter(Some(node));
-        code.built(&mut self.m).map(digest)
+        let view = |node| {
+            self.enter(Some(node));
+            code.built(&mut self.m).map(digest)
+        };
+        nodes.iter().map(view).collect()
     }
 
     /// Adds the states that the candidates lead to, or those of them that fit an entry.
